@@ -18,6 +18,7 @@ import soundfile
 
 from brinell.diagnosis.single import diagnose
 from brinell.errors import BrinellError
+from brinell.io.opening import open_table
 from brinell.io.reading import read
 from brinell.io.source import Source
 from brinell.simulation.machine import simulate
@@ -406,7 +407,7 @@ def test_groups_keep_their_own_time_and_a_stored_spectrum_is_passed_over(tmp_pat
 
 @pytest.mark.parametrize("is_compressed", [False, True])
 def test_a_long_mat_is_read_in_pieces_to_the_same_values(tmp_path, monkeypatch, is_compressed):
-    monkeypatch.setattr("brinell.io.formats.mat.LONG", 5000)
+    monkeypatch.setattr("brinell.io.formats.variables.LONG", 5000)
     variables = {"rows": NOISE, "fs": RATE, "columns": NOISE.T.astype("f4"), "short": NOISE[2]}
     scipy.io.savemat(tmp_path / "a.mat", variables, do_compression=is_compressed)
     for channel in ("rows.3", "columns.3", "short", 7):
@@ -415,13 +416,23 @@ def test_a_long_mat_is_read_in_pieces_to_the_same_values(tmp_path, monkeypatch, 
         )
 
 
-def test_files_written_by_matlab_pass_the_check_of_their_tags():
-    samples = sorted(
-        (Path(scipy.io.matlab.__file__).parent / "tests/data").glob("test*_[5-7].*.mat")
-    )
+def vectors_in(value):
+    if isinstance(value, dict | list) or getattr(value, "dtype", None) == np.dtype(object):
+        items = value.values() if isinstance(value, dict) else value
+        return [vector for item in items for vector in vectors_in(item)]
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "iuf" or value.size < 2:
+        return []
+    return np.atleast_2d(value if value.shape[0] < value.shape[-1] else value.T).tolist()
+
+
+def test_files_written_by_matlab_hold_what_scipy_finds_in_them():
+    """Versions 5 to 7 in both byte orders, with cells and nested structs."""
+    folder = Path(scipy.io.matlab.__file__).parent / "tests/data"
+    kinds = ("double", "matrix", "multi", "cell", "cellnest", "struct", "structnest", "string")
+    samples = [path for kind in kinds for path in folder.glob(f"test{kind}_[5-7].*.mat")]
     if not samples:
         pytest.skip("this SciPy was built without its sample files")
     for path in samples:
-        with pytest.raises(BrinellError) as error:
-            read(path)
-        assert "damaged" not in str(error.value)
+        expected = scipy.io.loadmat(path, simplify_cells=True)
+        with open_table(path) as table:
+            assert [column.values[:].tolist() for column in table.columns] == vectors_in(expected)

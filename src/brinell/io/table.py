@@ -12,6 +12,9 @@ from brinell.recording import Note
 
 BLOCK = 2**20
 LONGEST_HOLE = 16  # More missing samples in a row than this cannot be told from their neighbours.
+_MOST_RESTARTS = 1 / 50  # The share of its steps in which a clock or a counter may go back.
+_LEAST_DIRECTNESS = 0.7  # How far a jittering clock gets, over how far it travels.
+_FEWEST_STEPS = 32  # In fewer, a slow wave is just as direct.
 Role = Literal[
     "vibration", "time", "index", "frequency", "spectrum", "tachometer", "speed", "sound",
     "steady", "level", "offset", "short", "wrapped", "other",
@@ -102,12 +105,18 @@ def as_float32(values: Values, start: int, stop: int) -> Floats:
 
 def rises(values: NDArray[Any]) -> bool:
     """Tell whether `values` climb like a clock, allowing for jitter, rounding and restarts."""
-    steps = np.diff(values[np.isfinite(values)].astype(np.float64))
+    return trend_of(np.diff(values[np.isfinite(values)].astype(np.float64))) > 0
+
+
+def trend_of(steps: Floats) -> int:
+    """Return 1 for the steps of a clock, -1 for those of a reversed one, and 0 for a signal's."""
     ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    if ups < 2:
-        return False
+    if max(ups, downs) >= 2 and min(ups, downs) <= _MOST_RESTARTS * max(ups, downs):
+        return 1 if ups > downs else -1
     # A signal that drifts also ends higher than it began, but travels far on the way.
-    return bool(downs <= ups / 50 or (ups > 32 and steps.sum() > 0.7 * np.abs(steps).sum()))
+    net = float(steps.sum())
+    is_direct = abs(net) > _LEAST_DIRECTNESS * np.abs(steps).sum()
+    return int(np.sign(net)) if is_direct and (ups if net > 0 else downs) > _FEWEST_STEPS else 0
 
 
 def seconds_of(stamps: NDArray[Any], *, since: Any) -> Floats:

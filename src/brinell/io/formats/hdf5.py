@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from brinell.errors import BrinellError
-from brinell.io.formats.variables import OBJECTS, Stored, Unread, setting_of, table_of
+from brinell.io.formats.variables import COMPLEX, OBJECTS, Stored, Unread, setting_of, table_of
 from brinell.io.limits import MAX_NESTING, MAX_VARIABLES, check_limit, check_unpacked
 from brinell.io.parse.settings import meaning_of
 from brinell.io.table import Table
@@ -48,7 +48,7 @@ def read(stream: IO[bytes], stack: ExitStack) -> Table:
             cells = [convert(file[ref], depth + 1) for ref in np.ravel(node[()]) if ref]
             return cells[0] if len(cells) == 1 else cells
         if node.dtype.names == ("real", "imag"):
-            return np.zeros(2, complex)
+            return COMPLEX
         if node.dtype.names:
             return _settings(node) | {name: node[name] for name in node.dtype.names}
         if node.size == 1 or node.dtype.kind not in "iufc":

@@ -27,7 +27,7 @@ _STAMP = re.compile(
     + r"(?: ?[AP]M)?(?: ?Z| UTC| ?[+-]\d\d:?\d\d)?",
     re.IGNORECASE,
 )
-_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]*(?:[eE][-+]?\d+)? ?([^\d\s.,eE][^\s,;]*)")
+_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]*(?:[eE][-+]?\d+)? ?([^\d\s.,;|eE][^\s,;]*)")
 _SPOILT = re.compile(r"#\S+|n/?a|null|none|-+|\?+|[a-z<>~]* ?-?\d+[.,]\d{3,}", re.IGNORECASE)
 _OVER_RANGE = re.compile(
     r"(?i)([-−]?)\+?(?:∞|1[.,]#INF0*|over(?:[ _]?(?:range|load|flow))?|ovl?d?|ol)"
@@ -78,9 +78,9 @@ def plain_number(cell: str) -> str:
     ('-1.5', '-1.5', '-1.5')
     """
     bare = tidy(cell).removeprefix("=").strip("'\"")
-    if bare[-1:].isdigit() and not unit_in(bare):
-        return bare
     bare = bare.removesuffix(unit_in(bare) or "").strip()
+    if bare[-1:].isdigit():
+        return bare
     return re.sub(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2", bare)
 
 

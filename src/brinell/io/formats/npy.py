@@ -1,6 +1,5 @@
 """NumPy's NPY and NPZ files. Arrays of Python objects are never unpickled."""
 
-import math
 import os
 import shutil
 import struct
@@ -11,7 +10,7 @@ from typing import IO, Any
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from brinell.io.formats.variables import LONG, RawArray, Stored, Unread, table_of
+from brinell.io.formats.variables import Stored, Unread, open_array, table_of
 from brinell.io.limits import MAX_VARIABLES, check_limit, check_unpacked, open_spool
 from brinell.io.table import Table
 
@@ -50,10 +49,4 @@ def _open_array(stream: IO[bytes], end: int) -> NDArray[Any] | Stored | Unread:
     if dtype.hasobject:
         what = "pickled Python objects, which could run code. Save a plain array of numbers."
         return Unread(what, (end - start) // 4)
-    if math.prod(shape) * dtype.itemsize > end - stream.tell():
-        raise EOFError(f"its header promises {math.prod(shape):,} values")
-    if math.prod(shape) > LONG and not dtype.names:
-        return Stored(RawArray(stream, stream.tell(), shape[::-1] if is_fortran else shape, dtype))
-    stream.seek(start)
-    array: NDArray[Any] = npy_format.read_array(stream, allow_pickle=False)
-    return array
+    return open_array(stream, end, shape, dtype, by_column=is_fortran)

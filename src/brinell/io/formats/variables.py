@@ -1,7 +1,7 @@
 """Columns from a tree of named arrays and settings, as in MAT, HDF5, NPZ and JSON files."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
@@ -23,6 +23,8 @@ OBJECTS = (
     "a MATLAB table, timetable or other object, which only MATLAB can open. "
     "Save plain arrays, or export with writetable."
 )
+
+COMPLEX = np.zeros(2, complex)  # Stands for any complex array, since none is read.
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,19 @@ class RawArray:
             parts.append(self.stream.read((stop - start) * row_bytes))
         shape = (*self.shape[:along], stop - start, *self.shape[along + 1 :])
         return np.frombuffer(b"".join(parts), self.dtype).reshape(shape)
+
+
+def open_array(
+    stream: IO[bytes], end: int, shape: Sequence[int], dtype: np.dtype[Any], *, by_column: bool
+) -> NDArray[Any] | Stored:
+    """Return the array that begins where `stream` stands. A long one stays in the file."""
+    size = math.prod(shape)
+    if size * dtype.itemsize > end - stream.tell():
+        raise EOFError(f"an array of {size:,} values breaks off")
+    if size > LONG and not dtype.names:  # Either way round, its longest axis is time.
+        return Stored(RawArray(stream, stream.tell(), (*shape,)[:: -1 if by_column else 1], dtype))
+    values = np.frombuffer(stream.read(size * dtype.itemsize), dtype)
+    return values.reshape(shape, order="F" if by_column else "C")
 
 
 def table_of(format_name: str, tree: Mapping[str, Any]) -> Table:

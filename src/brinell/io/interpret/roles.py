@@ -11,7 +11,7 @@ from brinell.io.limits import MAX_CHANNELS, MAX_SAMPLES, check_limit
 from brinell.io.parse import column_names as names
 from brinell.io.parse.settings import meaning_of, rate_in, unit_of, values_of
 from brinell.io.parse.text import key_of, tidy
-from brinell.io.table import Column, Lazy, Role, rises
+from brinell.io.table import Column, Lazy, Role, rises, trend_of
 from brinell.signal.tachometer import looks_like_pulses
 from brinell.units import find_unit
 
@@ -143,7 +143,7 @@ def _role_of_axis(words: str, unit: str | None, head: Floats) -> Role | None:
     is_clock, steps = bool(names.TIME.search(words)), np.diff(head)
     if not is_clock and np.count_nonzero(steps == 1) > 0.8 * len(steps):
         return "frequency" if names.FREQUENCY.search(words) else "index"
-    if not (rises(head) or rises(head[::-1])) or (len(head) < 16 and words and not is_clock):
+    if not trend_of(steps) or (len(head) < 16 and words and not is_clock):
         return None
     if is_clock:
         return "time"
@@ -171,7 +171,7 @@ def _role_of_signal(words: str, unit: str | None, head: Floats) -> Role:
         return "sound"
     if looks_like_pulses(head):
         return "tachometer"
-    if np.count_nonzero(np.diff(head)) > 0.02 * head.size:
+    if np.count_nonzero(head[1:] != head[:-1]) > 0.02 * head.size:
         return (
             "other"
             if is_positive and meaning_of(words) and head.min() > head.max() / 2

@@ -155,8 +155,9 @@ def _channel(text: str) -> str:
 def _unit(text: str) -> str:
     """Units of other quantities, such as Pa, are kept. A slip would silently cost the ISO zone."""
     unit = as_name(text)
-    near = difflib.get_close_matches(unit.casefold(), _MOTION_UNITS, n=1, cutoff=0.65)
-    if near and not find_unit(unit):
+    if find_unit(unit):
+        return unit
+    if near := difflib.get_close_matches(unit.casefold(), _MOTION_UNITS, n=1, cutoff=0.65):
         raise BrinellError(f"{unit!r} is no known unit. Do you mean {near[0]}?")
     return unit
 
