@@ -428,7 +428,7 @@ def vectors_in(value):
 def test_files_written_by_matlab_hold_what_scipy_finds_in_them():
     """Versions 5 to 7 in both byte orders, with cells and nested structs."""
     folder = Path(scipy.io.matlab.__file__).parent / "tests/data"
-    kinds = ("double", "matrix", "multi", "cell", "cellnest", "struct", "structnest", "string")
+    kinds = ("double", "matrix", "multi", "cell", "cellnest", "structarr", "structnest", "string")
     samples = [path for kind in kinds for path in folder.glob(f"test{kind}_[5-7].*.mat")]
     if not samples:
         pytest.skip("this SciPy was built without its sample files")
