@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from brinell.arrays import Floats
 from brinell.model import explanation
 from brinell.model.card import Card
-from brinell.model.covariance import whitening_for
 from brinell.model.explanation import Spectra
 from brinell.model.novelty import CLOSE_DB, DB, MOST_GROWTH_DB, Match, Matcher
 from brinell.model.prediction import Check
-from brinell.model.templates import TemplateClassifier
 
 # The class given may differ by this many times the limit, if another class keeps the limit.
 _LEEWAY = 1.6
 # Noise and another gain mislead a network, and leave it confident.
 _MISLEADING_SNR_DB, _MISLEADING_GAIN_DB = 6, 10
-_CLEAR_ODDS = 3
+# So does a setting of which `adapt` showed only some classes, if one is this many times as near.
+_CLEARLY_NEARER = 2
 # For a model of one class: how much the four measures of impulsiveness that grew most may grow.
 _MOST_IMPULSE_GROWTH_DB = 3.5
 
@@ -33,8 +31,7 @@ class WindowCheck:
 
     def __call__(self, windows: Floats, label: int, *, explain: bool) -> Check:
         matcher, card = self._matcher, self._card
-        each_window = self._features.measure(windows)
-        measured = each_window.mean(axis=0)
+        measured = self._features.measure(windows).mean(axis=0)
         nearest = matcher.match(measured, windows=len(windows))
         own = matcher.match(measured, windows=len(windows), label=label)
         novelty = nearest.excess_db / card.calibration.limit_db
@@ -46,7 +43,7 @@ class WindowCheck:
         elif objection:
             own = nearest
             objection = f"The nearest class is '{card.classes[own.label]}', but {objection}."
-        elif self._is_misled(each_window, own, nearest):
+        elif self._is_misled(measured, own, nearest):
             objection = (
                 f"The model picks '{card.classes[label]}', but the recording looks more like "
                 f"'{card.classes[nearest.label]}'. It may be noisier than the training data, or "
@@ -71,30 +68,16 @@ class WindowCheck:
             (impulses_db / _MOST_IMPULSE_GROWTH_DB, "it has become more impulsive"),
         )
 
-    def _is_misled(self, each_window: Floats, own: Match, nearest: Match) -> bool:
-        """Say whether the class given is not borne out, although the recording is a known one."""
-        reference = self._matcher.reference
-        if own.label == nearest.label:
-            return False
-        # Only this class was shown at the setting that the recording comes from.
-        is_from_adapted_setting = reference.strictness[nearest.template] > 1
-        if own.excess_db > self._card.calibration.limit_db * (
-            1 if is_from_adapted_setting else _LEEWAY
-        ):
-            return True
-        measured = each_window.mean(axis=0)
+    def _is_misled(self, measured: Floats, own: Match, nearest: Match) -> bool:
+        """Say whether there is cause to doubt the class given, where another class is nearer."""
         gain_db = DB * (measured - nearest.expected)[self._features.level]
-        if nearest.snr_db > _MISLEADING_SNR_DB and abs(gain_db) <= _MISLEADING_GAIN_DB:
-            return False
-        if self._matcher.objection(measured, own, self._card.calibration.limit_db):
-            return True
-        pooled = self._templates.probabilities(each_window).mean(axis=0)
-        return bool(pooled.max() > _CLEAR_ODDS * pooled[own.label])
-
-    @cached_property
-    def _templates(self) -> TemplateClassifier:
-        """They allow for noise and gain, so they are asked where those may mislead."""
-        return TemplateClassifier(self._matcher.reference, whitening_for(self._matcher.reference))
+        is_adapted_to = self._matcher.reference.claim_radii[nearest.template] > 0
+        return own.label != nearest.label and (
+            own.excess_db > _LEEWAY * self._card.calibration.limit_db
+            or nearest.snr_db <= _MISLEADING_SNR_DB
+            or abs(gain_db) > _MISLEADING_GAIN_DB
+            or (is_adapted_to and own.difference_db > _CLEARLY_NEARER * nearest.difference_db)
+        )
 
     def _explained(self, check: Check, windows: Floats, measured: Floats, match: Match) -> Check:
         features, card, reference = self._features, self._card, self._matcher.reference
