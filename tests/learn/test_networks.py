@@ -113,7 +113,7 @@ def test_onnx_probabilities_match_jax(network):
         inputs = (amplitudes[:, :-1] ** 2 + 1e-12) ** 0.25
     fitted = FittedNetwork(network, random_weights(network, rng)).with_statistics_of(inputs)
     graph = network_graph(FrontEnd(windows.shape[1], 5.0, spectrum), network, fitted.weights)
-    probabilities, embedding = Runtime(graph).run(windows, "probabilities", "embedding")
+    probabilities, embedding = Runtime.of(graph).run(windows, "probabilities", "embedding")
     np.testing.assert_allclose(probabilities, fitted.probabilities(inputs), atol=1e-4)
     np.testing.assert_allclose(embedding, fitted.embed(inputs), atol=2e-3)
 
@@ -123,7 +123,7 @@ def test_onnx_probabilities_match_jax(network):
 def test_the_graphs_spectrum_matches_an_fft_at_any_length(size):
     windows = np.random.default_rng(size).standard_normal((3, size), dtype=np.float32)
     graph, bins = GraphBuilder(size), size // 2 + 1
-    runtime = Runtime(graph.finish({"power": (graph.power_spectrum(graph.input, bins), bins)}))
+    runtime = Runtime.of(graph.finish({"power": (graph.power_spectrum(graph.input, bins), bins)}))
     expected = np.abs(scipy.fft.rfft(windows)) ** 2
     np.testing.assert_allclose(runtime.run(windows, "power")[0], expected, atol=1e-4 * size)
 

@@ -32,7 +32,7 @@ def strongest_rhythm_hz(values):
 def test_the_spectrum_in_the_graph_is_numpys(size):
     graph, windows = GraphBuilder(size), noise(3, size)
     power = graph.power_spectrum(graph.input, size // 2)
-    (found,) = Runtime(graph.finish({"power": (power, size // 2)})).run(windows, "power")
+    (found,) = Runtime.of(graph.finish({"power": (power, size // 2)})).run(windows, "power")
     expected = np.abs(np.fft.rfft(windows.astype(float)))[:, :-1] ** 2
     np.testing.assert_allclose(found, expected, atol=1e-4 * size)
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import brinell
 from brinell import BrinellError, Model, Recording
 
-PLAIN_RUNTIME = """
+BARE_RUNTIME = """
 import json, sys, numpy, onnxruntime
 session = onnxruntime.InferenceSession(sys.argv[1])
 card = json.loads(session.get_modelmeta().custom_metadata_map["brinell.card"])
@@ -31,12 +31,12 @@ def model():
     return brinell.train([machine("healthy"), machine("outer")], method="scnn")
 
 
-def test_plain_onnx_runtime_in_a_new_process_gives_the_same_answers(model, tmp_path):
+def test_bare_onnx_runtime_in_a_new_process_gives_the_same_answers(model, tmp_path):
     model.save(tmp_path / "m.onnx")
     onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
     recording = machine("outer", severity=0.2, seed=5, duration_s=40 * 2048 / 12_000)
     np.save(tmp_path / "raw.npy", recording.samples)
-    command = [sys.executable, "-c", PLAIN_RUNTIME, tmp_path / "m.onnx", tmp_path / "raw.npy"]
+    command = [sys.executable, "-c", BARE_RUNTIME, tmp_path / "m.onnx", tmp_path / "raw.npy"]
     result = subprocess.run(command, capture_output=True, check=True)
     assert not result.stderr
     ours = Model.load(tmp_path / "m.onnx").probabilities(model.windows(recording))
@@ -94,6 +94,16 @@ def test_a_nan_window_gets_no_answer(model, count):
     windows[-1, 7] = np.nan
     with pytest.raises(BrinellError, match="NaN"):
         model.predict(windows)
+
+
+def test_judging_with_templates_does_not_import_onnx():
+    script = (
+        "import sys, brinell;"
+        "brinell.Model.load(sys.argv[1]).judge(brinell.simulate('outer', rate_hz=4000));"
+        "sys.exit('onnx' in sys.modules)"
+    )
+    stored = Path(__file__).with_name("format_1.onnx")
+    subprocess.run([sys.executable, "-c", script, stored], check=True)
 
 
 def test_a_model_travels_to_workers(model):

@@ -120,8 +120,8 @@ def evaluate(
             classes.append(label)
         suited = model.suited_to(axes)
         windows = _windows(suited, axes, snr_db, rng)
-        probabilities = suited.probabilities(windows)
         judged = suited.judge_windows(windows, explain=False)
+        probabilities = judged.by_window
         if is_alone:
             probabilities = np.eye(2)[[classes.index(judged.verdict)] * len(windows)]
         true.append(np.full(len(windows), number))

@@ -34,7 +34,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, labels = np.unique(targets, return_inverse=True)
         examples = Examples(windows, labels, origins=labels)
         fitted = find_method(self.method).fit_windows(examples, seed=self.seed)
-        self.runtime_ = Runtime(fitted.graph)
+        self.runtime_ = Runtime.of(fitted.graph)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:

@@ -107,12 +107,9 @@ def transfer(model: Model, request: Request, reviser: Reviser) -> Revision:
 
 def _sight(recording: Recording, model: Model) -> Sighting:
     windows = model.windows(recording)
-    return Sighting(
-        model.matcher.features.measure(windows).mean(axis=0),
-        len(windows),
-        model.probabilities(windows).mean(axis=0),
-        model.card.classes.index(recording.label) if recording.label else NO_CLASS,
-    )
+    probabilities, (features,) = model.measure(windows)
+    label = model.card.classes.index(recording.label) if recording.label else NO_CLASS
+    return Sighting(features, len(windows), probabilities.mean(axis=0), label)
 
 
 def _recognize(model: Model, request: Request, reviser: Reviser) -> tuple[dict[int, _Case], bool]:

@@ -16,7 +16,6 @@ from brinell.model import calibration
 from brinell.model.calibration import Calibration
 from brinell.model.card import Card, HeldOut, Validation
 from brinell.model.inputs import Axes
-from brinell.model.model import Model
 
 _SPECIMEN_FOLDS = 4
 # Confidence is calibrated on pieces about this long, each of which counts as one trial.
@@ -70,22 +69,17 @@ def _try(split: Split, card: Card, progress: Progress) -> Iterator[_Trial]:
     model = fit_model(split.fit, card, progress)[0]
     for recording in split.held:
         windows, label = model.windows(recording), card.classes.index(class_of(recording))
-        probabilities = model.probabilities(windows)
+        probabilities, features = model.measure(windows)
         if len(card.classes) == 1:
             is_right = model.judge_windows(windows, explain=False).verdict == card.classes[0]
         else:
             is_right = probabilities.mean(axis=0).argmax() == label
-        differences_db = _differences_db(model, windows) if card.takes == "windows" else []
+        differences_db = [
+            axis.matcher.match(own, windows=len(windows)).excess_db
+            for axis, own in zip(model.axes, features, strict=True)
+            if card.takes == "windows"
+        ]
         yield _Trial(label, recording[0].specimen, probabilities, differences_db, bool(is_right))
-
-
-def _differences_db(model: Model, windows: Floats) -> list[float]:
-    return [
-        axis.matcher.match(
-            axis.matcher.features.measure(np.ascontiguousarray(own)).mean(axis=0), windows=len(own)
-        ).excess_db
-        for axis, own in zip(model.axes, np.hsplit(windows, len(model.axes)), strict=True)
-    ]
 
 
 def _score(trials: Sequence[_Trial], held_out: dict[str, HeldOut], specimens: int) -> Validation:

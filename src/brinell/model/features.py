@@ -12,7 +12,6 @@ import numpy as np
 
 from brinell.arrays import Floats, Ints
 from brinell.errors import BrinellError
-from brinell.model.graph import GraphBuilder
 from brinell.model.runtime import Runtime
 from brinell.model.tracing import filter_bank, power_spectrum, sum_of_squares, trace
 from brinell.signal.spectrum import taper
@@ -190,14 +189,16 @@ class Features:
 
 @lru_cache(maxsize=4)
 def _runtime(features: Features) -> Runtime:
+    from brinell.model.graph import GraphBuilder
+
     widths = {"features": features.size}
-    return Runtime(trace(lambda x: [features.of(x)], GraphBuilder(features.window), widths))
+    return Runtime.of(trace(lambda x: [features.of(x)], GraphBuilder(features.window), widths))
 
 
 @lru_cache(maxsize=4)
 def _of_white_noise(features: Features) -> Floats:
     noise = np.random.default_rng(0).standard_normal((48, features.window), dtype=np.float32)
-    return np.asarray(features.measure(noise).mean(axis=0))
+    return np.asarray(features.of(noise).mean(axis=0))
 
 
 def _edges(top: float, *, relative: float, narrowest: float, widest: float) -> Floats:

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import onnx
 from numpy.typing import ArrayLike, NDArray
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
 from brinell.files import write_atomically
-from brinell.model import joining
 from brinell.model.card import Card
 from brinell.model.conform import conform, is_fast_enough
 from brinell.model.container import Arrays, pack, unpack
@@ -27,6 +25,9 @@ from brinell.model.window_check import WindowCheck
 from brinell.recording import Recording
 from brinell.signal.windows import cut_windows
 
+if TYPE_CHECKING:
+    import onnx
+
 MAX_MODEL_BYTES = 1 << 30
 # Arrays whose names begin so are the files of the same model for lower sample rates.
 SLOWER = "slower."
@@ -36,11 +37,11 @@ class Model:
     """The content of a model file. Its card says what rows it takes, which are called windows."""
 
     def __init__(self, content: bytes) -> None:
-        self.graph, self.card, self.arrays = unpack(content)
-        self.content = content
+        self.card, self.arrays = unpack(content)
+        self.content, self.runtime = content, Runtime(content)
 
     @classmethod
-    def of(cls, graph: onnx.GraphProto, card: Card, arrays: Arrays) -> Self:
+    def of(cls, graph: "onnx.GraphProto", card: Card, arrays: Arrays) -> Self:
         """Return a model that is packed into a file's content only when that is asked for."""
         model = cls.__new__(cls)
         model.graph, model.card, model.arrays = graph, card, arrays
@@ -52,6 +53,8 @@ class Model:
 
         Models for lower rates are dropped, since they no longer say what `axes` do.
         """
+        from brinell.model import joining
+
         if not card.axes:
             (only,) = axes
             card = replace(card, details=only.card.details)
@@ -66,8 +69,14 @@ class Model:
         return pack(self.graph, self.card, self.arrays)
 
     @cached_property
+    def graph(self) -> "onnx.GraphProto":
+        import onnx
+
+        return onnx.ModelProto.FromString(self.content).graph
+
+    @cached_property
     def runtime(self) -> Runtime:
-        return Runtime(self.graph)
+        return Runtime.of(self.graph)
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -77,10 +86,12 @@ class Model:
     @property
     def axes(self) -> Sequence["Model"]:
         """A model for each axis."""
-        return self._separate_axes or [self]
+        return self._separate_axes if self.card.axes else [self]
 
     @cached_property
     def _separate_axes(self) -> list["Model"]:
+        from brinell.model import joining
+
         count = len(self.card.axes)
         return [
             Model.of(
@@ -151,13 +162,25 @@ class Model:
 
     def judge_windows(self, windows: Floats, *, explain: bool = True) -> Prediction:
         """Without `explain`, the bands that drove the verdict are not looked for."""
-        pooled = self.probabilities(windows).mean(axis=0)
+        probabilities, features = self.measure(windows)
+        label = int(probabilities.mean(axis=0).argmax())
         rows = np.hsplit(windows, len(self.axes))
         checks = [
-            axis._check(np.ascontiguousarray(own), int(pooled.argmax()), explain=explain)
-            for axis, own in zip(self.axes, rows, strict=True)
+            axis._check(own, mean, label, explain=explain)
+            for axis, own, mean in zip(self.axes, rows, features, strict=True)
         ]
-        return conclude(pooled, checks, self.card)
+        return conclude(probabilities, checks, self.card)
+
+    def measure(self, windows: Floats) -> tuple[Floats, list[Floats]]:
+        """Return the windows' probabilities, and each axis's mean features, which give novelty."""
+        batch = self._batch(windows)
+        probabilities, embedding = self.runtime.run(batch, "probabilities", "embedding")
+        # The features are the input of `orders`, and the embedding of `templates`.
+        parts = np.hsplit(embedding if self.card.method == "templates" else batch, len(self.axes))
+        if self.card.method not in ("templates", "orders"):
+            features = self.axes[0].matcher.features
+            parts = [features.measure(np.ascontiguousarray(own)) for own in parts]
+        return probabilities, [own.mean(axis=0) for own in parts]
 
     def _rows(self, recording: Recording) -> Floats:
         card = self.card
@@ -169,16 +192,13 @@ class Model:
         parts = [cut_windows(stretch, card.window) for stretch in stretches]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def _check(self, rows: Floats, label: int, *, explain: bool) -> Check:
+    def _check(self, rows: Floats, features: Floats, label: int, *, explain: bool) -> Check:
         if self.card.takes == "features":
             from brinell.model.orders import OrderClassifier
 
-            return OrderClassifier.from_arrays(self.arrays).check(rows, label, self.card)
-        return self._window_check(rows, label, explain=explain)
-
-    @cached_property
-    def _window_check(self) -> WindowCheck:
-        return WindowCheck(self.matcher, self.card, self.probabilities)
+            return OrderClassifier.from_arrays(self.arrays).check(features[None], label, self.card)
+        check = WindowCheck(self.matcher, self.card, self.probabilities)
+        return check(rows, features, label, explain=explain)
 
     @cached_property
     def _classes(self) -> NDArray[np.str_]:

@@ -57,7 +57,6 @@ class Matcher:
         for part, share in zip(parts, _SHARES, strict=True):
             self._weights[part] = DB * share / (part.stop - part.start)
         self._chances_db = np.sqrt(reference.variances * 2 / np.pi) @ self._weights
-        self._white = self.shape(features.of_white_noise())
 
     def shape(self, values: Floats) -> Floats:
         """Return features without their gain."""
@@ -94,7 +93,8 @@ class Matcher:
                 f"it differs by {match.excess_db:.1f} dB on average in spectrum and rhythm, and "
                 f"the limit is {limit_db:.1f} dB"
             )
-        structure_db = np.abs(self._white - self.shape(measured)) @ self._weights
+        white = self.shape(self.features.of_white_noise())
+        structure_db = np.abs(white - self.shape(measured)) @ self._weights
         if match.difference_db <= _MOST_OF_WHITE_NOISE * structure_db:
             return ""
         if match.snr_db <= _MOSTLY_NOISE_SNR_DB:

@@ -1,8 +1,10 @@
 """What a model says of one recording."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
+
+import numpy as np
 
 from brinell.arrays import Floats
 from brinell.model.calibration import UNTESTED_CONFIDENCE, at_most
@@ -18,6 +20,7 @@ class Prediction:
 
     `novelty` says how unlike the training data the recording is: above 1 the verdict is `unknown`.
     `bands` drove the verdict or, for `unknown` and for a model of one class, changed the most.
+    `by_window` holds each window's own probabilities, before they are pooled and calibrated.
     """
 
     verdict: str
@@ -27,6 +30,7 @@ class Prediction:
     reason: str = ""
     bands: tuple[Band, ...] = ()
     spectra: Spectra | None = None
+    by_window: Floats = field(default_factory=lambda: np.empty((0, 0)), repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -54,8 +58,9 @@ class Check:
     spectra: Spectra | None = None
 
 
-def conclude(pooled: Floats, checks: Sequence[Check], card: Card) -> Prediction:
+def conclude(by_window: Floats, checks: Sequence[Check], card: Card) -> Prediction:
     """Give the likeliest class, unless an axis is unlike the training data."""
+    pooled = by_window.mean(axis=0)
     label = card.classes[int(pooled.argmax())]
     axis = max(range(len(checks)), key=lambda at: (not checks[at].is_known, checks[at].novelty))
     leading = checks[axis]
@@ -78,6 +83,7 @@ def conclude(pooled: Floats, checks: Sequence[Check], card: Card) -> Prediction:
         reason=reason,
         bands=leading.bands,
         spectra=leading.spectra,
+        by_window=by_window,
     )
 
 

@@ -3,16 +3,18 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import onnx
 import onnxruntime
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
-from brinell.model.container import wrap
+from brinell.model.container import serialize
 from brinell.parallel import core_count
+
+if TYPE_CHECKING:
+    import onnx
 
 _BLOCK_SAMPLES = 1 << 16
 _THREADS = ThreadPoolExecutor()
@@ -21,11 +23,16 @@ _THREADS = ThreadPoolExecutor()
 class Runtime:
     """Runs blocks small enough to stay in a core's cache, one thread a core."""
 
-    def __init__(self, graph: onnx.GraphProto) -> None:
-        self._graph, self._input = graph, graph.input[0].name
+    def __init__(self, content: bytes) -> None:
+        """`content` is that of an ONNX file with one input."""
+        self._content = content
+
+    @classmethod
+    def of(cls, graph: "onnx.GraphProto") -> Self:
+        return cls(serialize(graph))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._graph,)
+        return type(self), (self._content,)
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
@@ -34,8 +41,11 @@ class Runtime:
         # The arena costs a single window a tenth of its time, and saves nothing on small blocks.
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 3
-        content = wrap(self._graph).SerializeToString()
-        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self._content, options, ["CPUExecutionProvider"])
+
+    @cached_property
+    def _input(self) -> str:
+        return str(self._session.get_inputs()[0].name)
 
     def run(self, windows: Floats, *outputs: str) -> list[Floats]:
         """Return the named outputs for float32 `(n, window)` windows."""

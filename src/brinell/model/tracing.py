@@ -6,14 +6,17 @@ Called by `trace`, it gives the graph that the model file holds.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatch
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-import onnx
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from brinell.arrays import Floats
-from brinell.model.graph import GraphBuilder
+
+if TYPE_CHECKING:
+    import onnx
+
+    from brinell.model.graph import GraphBuilder
 
 _OPERATORS: dict[np.ufunc, str] = {
     np.add: "Add",
@@ -32,7 +35,7 @@ _OPERATORS: dict[np.ufunc, str] = {
 class Tensor(NDArrayOperatorsMixin):
     """A value in a graph. It has as much of an array's interface as brinell's models use."""
 
-    def __init__(self, graph: GraphBuilder, name: str) -> None:
+    def __init__(self, graph: "GraphBuilder", name: str) -> None:
         self.graph, self.name = graph, name
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> "Tensor":
@@ -75,9 +78,9 @@ class Tensor(NDArrayOperatorsMixin):
 
 def trace(
     function: Callable[[Floats], Sequence[Floats]],
-    graph: GraphBuilder,
+    graph: "GraphBuilder",
     widths: Mapping[str, int],
-) -> onnx.GraphProto:
+) -> "onnx.GraphProto":
     """Return the graph of a function of `(n, width)` rows. `widths` names its results, in order."""
     results = function(cast(Floats, Tensor(graph, graph.input)))
     values = (cast(Tensor, result).name for result in results)

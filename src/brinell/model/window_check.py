@@ -29,9 +29,9 @@ class WindowCheck:
         self._matcher, self._card, self._probabilities = matcher, card, probabilities
         self._features = matcher.features
 
-    def __call__(self, windows: Floats, label: int, *, explain: bool) -> Check:
+    def __call__(self, windows: Floats, measured: Floats, label: int, *, explain: bool) -> Check:
+        """`measured` is the mean of the windows' features, and `label` the class given to them."""
         matcher, card = self._matcher, self._card
-        measured = self._features.measure(windows).mean(axis=0)
         nearest = matcher.match(measured, windows=len(windows))
         own = matcher.match(measured, windows=len(windows), label=label)
         novelty = nearest.excess_db / card.calibration.limit_db

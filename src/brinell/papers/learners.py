@@ -143,7 +143,7 @@ class Product:
         from brinell.learn.methods import find_method
         from brinell.model.runtime import Runtime
 
-        runtime = Runtime(find_method(self.method).fit_windows(examples, seed=seed).graph)
+        runtime = Runtime.of(find_method(self.method).fit_windows(examples, seed=seed).graph)
         return lambda windows: runtime.run(windows, "probabilities")[0].argmax(axis=1)
 
 

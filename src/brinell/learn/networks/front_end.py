@@ -39,4 +39,4 @@ class FrontEnd:
 
     def apply(self, windows: Floats) -> Floats:
         graph = trace(lambda x: [self.of(x)], GraphBuilder(self.window), {"inputs": self.outputs})
-        return Runtime(graph).run(windows, "inputs")[0]
+        return Runtime.of(graph).run(windows, "inputs")[0]
