@@ -3,7 +3,7 @@
 import json
 import signal
 import threading
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -13,8 +13,10 @@ from benchmarks.live_rig import wait_until
 from brinell.errors import BrinellError
 from brinell.monitor.delivery.outbox import Courier
 from brinell.monitor.delivery.senders import notify_senders, webhook_sender
+from brinell.monitor.feeds.feed import NoFeed
 from brinell.monitor.reading import Reading
 from brinell.monitor.store import Journal, Store
+from brinell.monitor.watch import watch
 
 DAMAGED = Reading(
     time=datetime(2026, 1, 1, tzinfo=UTC), level=1, rate_hz=8e3, verdict="outer", outer=99
@@ -93,6 +95,29 @@ def test_apprise_gets_the_alarm_as_text_that_mentions_no_one(store, receiver):
     with pytest.raises(BrinellError, match="Address 1 to notify") as refusal:
         notify_senders(["nonsense://secret"])
     assert "secret" not in str(refusal.value)
+
+
+def test_an_alarm_that_failed_at_a_mistyped_address_goes_to_the_corrected_one(store, receiver):
+    receiver.answer = lambda _: 404
+    urls = [f"json://{receiver.address}{ending}" for ending in ("-typo", "")]
+    (wrong, fail), (right, send) = notify_senders(urls).items()
+    list(watch(NoFeed(), store, routes=[wrong], until=bool))
+    queue(store, "pump", route=wrong)
+    with Courier(store.path, wrong, fail):
+        wait_until(lambda: store.deliveries()[0].error)
+    receiver.answer = lambda _: 200
+    list(watch(NoFeed(), store, routes=[right], until=bool))
+    assert deliver(store, send, right) == 0
+    assert [(one.route, one.state) for one in store.deliveries()] == [(right, "sent")]
+
+
+def test_a_watcher_that_sends_nothing_leaves_a_silence_to_the_one_that_does(store):
+    list(watch(NoFeed(), store, routes=["webhook"], until=bool))
+    times = [datetime.now(UTC) - timedelta(hours=hours) for hours in (9, 8)]
+    with store.transaction():
+        Journal(store).add("pump", [Reading(time=at, level=1, rate_hz=8e3) for at in times])
+    list(watch(NoFeed(), store, until=bool))
+    assert [(one.route, one.status) for one in store.deliveries()] == [("webhook", "sensor_fault")]
 
 
 def test_the_addresses_that_chat_services_give_are_taken_as_they_are():

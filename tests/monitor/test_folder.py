@@ -7,6 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -115,16 +116,23 @@ def test_a_running_watcher_follows_the_page_and_the_register(folder, register, t
         with Store(tmp_path / "plant.db") as store:
             return {point.point: point.verdict for point in store.points()}
 
+    def skipped():
+        with Store(tmp_path / "plant.db") as store:
+            return " ".join(one.error for one in store.rejections())
+
     register.write_text(HEADER + "fan,fan/*,,,")
     with watching(tmp_path / "plant.db", folder, register=register, settle_s=0):
         write(folder, 7)
         wait_until(lambda: "de" in shown())
         with Store(tmp_path / "plant.db", writable=True) as store:
             cells = {"pattern": "de_*", "rpm": "1480", "bearing": "6205"}
-            Editor(store).describe_point("pump", cells)
+            Editor(store).add_point("pump", cells)
         wait_until(lambda: shown() == {"pump": "outer", "fan": None})
+        register.write_text(HEADER + "fan,fan/*,fast,,")
+        wait_until(lambda: "line 2: Cannot read rpm" in skipped())
         register.write_text(HEADER + "blower,fan/*,,,")
         wait_until(lambda: shown() == {"pump": "outer", "blower": None})
+        assert not skipped()
 
 
 def test_a_half_written_file_with_no_time_leaves_one_reading(folder, store):
@@ -135,6 +143,43 @@ def test_a_half_written_file_with_no_time_leaves_one_reading(folder, store):
         once(folder, store)
     (result,) = store.trend("pump", evidence=False).history
     assert (result.reading.time, result.reading.duration_s) == (saved, 1)
+
+
+def test_a_logger_that_saves_each_recording_over_the_last_keeps_its_history(folder, store):
+    for hour in range(7):
+        path = write(folder, hour).replace(folder / "pump.wav")
+        os.utime(path, ((START + timedelta(hours=hour)).timestamp(),) * 2)
+        once(folder, store, rpm=1480)
+    found = store.trend("pump", evidence=False)
+    assert (len(found.history), found.alarm) == (7, "alert")
+
+
+def test_each_channel_of_a_rows_files_has_its_limits_and_repairs(folder, store, register):
+    def save(day):
+        axes = np.c_[tuple(simulate(duration_s=0.2, seed=day + seed).samples for seed in (0, 9))]
+        path = folder / f"de_2026-01-0{day}.csv"
+        np.savetxt(path, axes, delimiter=",", header="x,y", comments="")
+        once(folder, store, register)
+
+    def shown():
+        return {point.point: point.status for point in store.points()}
+
+    header = "point,pattern,rate,alert_level,repairs\n"
+    register.write_text(header + "pump,de_*,25600,0.001,")
+    save(1)
+    save(2)
+    assert shown() == {"pump x": "alert", "pump y": "alert"}
+    assert {one.point: one.status for one in trend(folder, register=register, jobs=1)} == shown()
+    register.write_text(header + "P-1,de_*,25600,5,2026-01-02")
+    save(3)
+    assert shown() == {"pump x": "learning", "pump y": "learning"}
+
+
+def test_trend_says_when_a_pattern_fits_no_file(folder, register, caplog):
+    write(folder, 0)
+    register.write_text(REGISTER.replace("de_", "ed_"))
+    trend(folder, register=register, jobs=1)
+    assert "These rows take no file: pump" in caplog.text
 
 
 def test_a_file_dated_ahead_is_read_when_its_time_has_come(folder, store, monkeypatch):

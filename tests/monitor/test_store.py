@@ -175,8 +175,9 @@ def test_a_repair_date_entered_by_mistake_and_removed_changes_nothing(store):
     assert store.points()[0].status == "ok"
     save_register(store, "point,repairs\npump,")
     assert store.trend("pump") == before
-    save_register(store, "point,repairs\npump,2999-01-01")
-    assert store.trend("pump") == before
+    for planned in ("2999-01-01", f"{datetime.now(UTC) + 5 * HOUR:%Y-%m-%dT%H:%M}:01Z"):
+        save_register(store, f"point,repairs\npump,{planned}")
+        assert store.trend("pump") == before
 
 
 def test_a_renamed_point_keeps_its_history_and_its_feed(store):
@@ -193,7 +194,7 @@ def test_a_renamed_point_keeps_its_history_and_its_feed(store):
     editor.retire("P-101")
     add(store, readings([9, 9], first=8))
     assert ([point.point for point in store.points()], count(store, "deliveries")) == (["fan"], 1)
-    assert store.points(retired=True)[-1].retired
+    assert store.points(unlisted=True)[-1].retired
 
 
 def test_typed_cells_lie_over_the_register_until_its_own_cell_changes(store):
@@ -212,8 +213,8 @@ def test_typed_cells_lie_over_the_register_until_its_own_cell_changes(store):
     assert (facts()["bearing"].bpfo, facts()["drivetrain"].shafts[0].vanes) == (3.1, 5)
     for cells in ({"rpm": "fast"}, {"machine_file": "register.csv"}):
         with pytest.raises(BrinellError):
-            editor.describe_point("new", cells)
-    editor.describe_point("added", {})
+            editor.add_point("new", cells)
+    editor.add_point("added", {})
     assert {point.point for point in store.points()} == {"pump", "added"}
 
 
@@ -277,10 +278,9 @@ def test_waveforms_thin_out_within_the_budget_and_stay_around_an_alarm(store):
     for reading in readings([1] * 150 + [3] * 150):
         add(store, [reading], snapshot=tone)
     assert 0.9e6 < store.value("SELECT sum(size) FROM snapshots") <= 1e6
-    whole, every = (
-        [(time - START) / HOUR for time in store.kept_times("pump", whole=flag)]
-        for flag in (True, False)
-    )
+    times = store.kept_times("pump")
+    every = [(time - START) / HOUR for time in times]
+    whole = [(at - START) / HOUR for at in times if store.recording("pump", at).time == at]
     assert {0, 151, 298, 299} <= {*whole} < {*every}
     assert min(abs(hour - 151) for hour in whole if hour != 151) <= 2
     assert max(np.diff(whole)) > 20

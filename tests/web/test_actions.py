@@ -56,7 +56,7 @@ def test_a_bad_event_is_refused_and_changes_nothing(editable):
     ]:
         answer = add(editable, **{"kind": "note"} | fields)
         assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
-    assert editable.delete(f"/api/events/{2**70}").status_code == 422
+    assert editable.delete(f"/api/events/{2**70}").status_code == 404
     assert editable.get("/api/events").json() == []
 
 
@@ -121,7 +121,9 @@ def test_a_reading_whose_waveform_was_thinned_out_still_shows_its_spectra(editab
         last = store.trend("pump", evidence=False).history[-1].reading
         snapshot = store.recording("pump")
         Journal(store).add("pump", [replace(last, time=datetime(2026, 3, 13))], snapshot=snapshot)
-        thinned = min({*store.kept_times("pump")} - {*store.kept_times("pump", whole=True)})
+        thinned = min(
+            at for at in store.kept_times("pump") if store.recording("pump", at).time != at
+        )
     query = {"name": "pump", "time": thinned.isoformat(), "view": '{"kind": "waveform"}'}
     for compare in ("baseline", "waterfall", "2026-03-13T00:00:00"):
         answer = editable.get("/figure/reading", params=query | {"compare": compare}).json()
@@ -156,7 +158,8 @@ def test_points_and_machines_are_added_renamed_and_retired(editable):
     def names():
         return {point["point"] for point in editable.get("/api/points").json()}
 
-    assert editable.post("/api/point", json={"point": "PUMP"}).status_code == 409
+    assert editable.post("/api/point", json={"point": "PUMP"}).status_code == 422
+    assert editable.patch("/api/point", json={"point": "pmup", "rpm": "900"}).status_code == 404
     assert editable.post("/api/point", json={"point": "mixer", "rpm": "980"}).status_code == 200
     editable.patch("/api/point", json={"point": "blower", "new_name": "blower de"})
     editable.patch("/api/point", json={"point": "fan", "retired": True})

@@ -35,6 +35,12 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def log_with_times() -> None:
+    """Show what a command that runs for long is doing, each line with its time."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", force=True)
+    logging.getLogger("brinell").setLevel(logging.INFO)
+
+
 def fail(message: str, needs: Sequence[str] = ()) -> None:
     note(f"Error: {with_options(message, needs)}")
 

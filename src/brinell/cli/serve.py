@@ -1,14 +1,13 @@
 """`brinell serve`."""
 
-import logging
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from brinell.cli.console import note
-from brinell.errors import BrinellError, require_extra
+from brinell.cli.console import log_with_times, note
+from brinell.errors import require_extra
 
 
 def serve(
@@ -16,7 +15,10 @@ def serve(
     *,
     watch: Path | None = None,
     register: Path | None = None,
-    notify: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    catalogue: Path | None = None,
+    notify: Annotated[
+        tuple[str, ...], Parameter(env_var="BRINELL_NOTIFY", show_default=False)
+    ] = (),
     host: str = "127.0.0.1",
     port: int = 8000,
     token: Annotated[str | None, Parameter(env_var="BRINELL_TOKEN")] = None,
@@ -38,6 +40,8 @@ def serve(
         A folder to follow, as `brinell watch` does. Files dropped on the page go there.
     register
         A table that describes each point. It is read again whenever it is saved.
+    catalogue
+        A table of your own bearings, for the register, the set-up pages and uploads.
     notify
         With --watch, send each alarm to this address, as `brinell watch` does. Repeatable.
     host
@@ -59,13 +63,16 @@ def serve(
     """
     needed = ("cachetools", "fastapi", "plotly", "python_multipart", "uvicorn")
     require_extra("monitor", *needed, feature="brinell serve")
+    from brinell.io.inputs.spreadsheets import read_catalogue
     from brinell.monitor.service import watching
     from brinell.web.app import create_server, listen
     from brinell.web.guard import Access
     from brinell.web.site import Site
 
     if notify and not watch:
-        raise BrinellError("Alarms are sent by the watcher. Give --notify together with --watch.")
+        note("This server sends no alarms, since it watches no folder. Add --watch FOLDER.")
+        notify = ()
+    bearings = read_catalogue(catalogue) if catalogue else ()
     access = Access(
         host=host,
         names=tuple(name or ()),
@@ -79,12 +86,12 @@ def serve(
         from brinell.model.model import Model
 
         judge = Model.load(model)
-    site = Site(db, access, judge, folder=watch)
+    site = Site(db, access, judge, folder=watch, catalogue=bearings)
     server = create_server(site)
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", force=True)
+    log_with_times()
     watcher = (
-        watching(db, watch, register=register, notify=notify)
-        if watch or register
+        watching(db, watch, register=register, catalogue=bearings, notify=notify)
+        if watch or register or bearings
         else nullcontext()
     )
     with listen(host, port) as listener, watcher, suppress(KeyboardInterrupt):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from brinell.cli.console import emit_json, fail, note
+from brinell.cli.console import emit_json, fail, log_with_times, note
 from brinell.cli.options import MachineOptions, ReadOptions, stated_by
 from brinell.errors import BrinellError, require_extra
 from brinell.monitor import watch as live
@@ -26,7 +26,7 @@ from brinell.monitor.feeds.folder import FolderFeed
 from brinell.monitor.register import check_topic
 from brinell.monitor.service import check_folder, describe
 from brinell.monitor.store import Editor, Rejection, Store
-from brinell.monitor.store.descriptions import stored_register
+from brinell.monitor.store.descriptions import keep_catalogue, stored_register
 from brinell.parallel import keeping_helpers
 
 if TYPE_CHECKING:
@@ -145,8 +145,7 @@ def watch(
         )
     senders = notify_senders(notify) | ({"webhook": webhook_sender(webhook)} if webhook else {})
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", force=True)
-    logging.getLogger("brinell").setLevel(logging.INFO)
+    log_with_times()
     stopping = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())
@@ -154,6 +153,7 @@ def watch(
     with ExitStack() as stack:
         store = stack.enter_context(Store(db, writable=True))
         stack.enter_context(keeping_helpers())
+        keep_catalogue(store, catalogue)
         if keep_mb:
             with store.transaction():
                 store.set_setting("keep_mb", keep_mb)

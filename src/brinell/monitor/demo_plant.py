@@ -40,12 +40,12 @@ def write_demo_plant(folder: str | os.PathLike[str]) -> None:
     with Store(database, writable=True) as store:
         RegisterFile(plant / "register.csv").store_in(store)
         with store.transaction():
-            journal = Journal(store)
+            journal = Journal(store, routes=())
             for recording in _snapshots():
                 name = f"{recording.point}/{recording.time:%Y-%m-%dT%H-%M}.wav"
                 write_wav(recording, plant / name)
                 seen = observe(replace(recording, path=plant / name), live=True)
-                journal.put(seen.point, seen.reading, snapshot=seen.recording)
+                journal.put_observation(seen)
                 point, _, *facts, _ = next(row for row in _REGISTER if row[0] == seen.point)
                 listed.append((name, seen.reading.time.isoformat(), point, *facts))
             journal.settle()

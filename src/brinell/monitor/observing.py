@@ -14,8 +14,7 @@ from brinell.diagnosis.result import Failure
 from brinell.diagnosis.single import diagnose
 from brinell.io.parse.dates import without_time
 from brinell.io.source import Source
-from brinell.monitor.reading import Reading, take_reading
-from brinell.monitor.store.rows import storable
+from brinell.monitor.reading import Reading, reading_of
 from brinell.recording import Measurement
 
 _COUNTER = re.compile(r"^\d+$|(?<!\d)(0\d{2,}|\d{5,})$")
@@ -24,13 +23,17 @@ _SUFFIXES = re.compile(r"(\.[a-z]\w{0,7})?(\.gz)?$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Observation:
-    """A reading, with where it was taken and, in a live feed, its recording."""
+    """A reading, with where it was taken and, in a live feed, its recording.
+
+    If a named point's file holds several channels, each is a point that is a `channel_of` it.
+    """
 
     point: str
     machine: str | None
     channel: str | None
     reading: Reading
     recording: Measurement | None
+    channel_of: str | None = None
 
 
 def observe(recording: Measurement, *, live: bool) -> Observation:
@@ -42,7 +45,7 @@ def observe(recording: Measurement, *, live: bool) -> Observation:
         recording.point or "",
         recording.machine,
         recording.channel,
-        take_reading(recording, diagnose(recording)),
+        reading_of(recording, diagnose(recording)),
         recording if live else None,
     )
 
@@ -72,11 +75,17 @@ def observe_sources(
                 one,
                 point=(one.point or name) + (f" {one.channel}" if by_channel else ""),
                 machine=one.machine or (name if shared else None),
+                channel_of=source.point if by_channel else None,
             )
             if isinstance(one, Observation)
             else one
             for one in found
         ]
+
+
+def storable(text: object) -> str:
+    """Spell out the bytes of a file's name that are not UTF-8, which SQLite would refuse."""
+    return str(text).encode(errors="backslashreplace").decode()
 
 
 def series_name(source: Source, root: Path) -> str:

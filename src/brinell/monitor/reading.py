@@ -1,6 +1,7 @@
 """The few numbers of one snapshot that are followed through time."""
 
 import math
+import time as clock
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -32,6 +33,9 @@ BAND_NAMES = tuple(
 )
 # Levels of one quantity are kept in one unit, so that a point may change units freely.
 _COMMON_UNITS = {"acceleration": "g", "velocity": "mm/s", "displacement": "µm", "voltage": "V"}
+# A clock that was never set counts from 1970, and a number taken for a date lands far ahead.
+PLAUSIBLE_YEARS = range(1971, 3000)
+DAY_S = 86_400
 _BLOCKS = 5
 _KURTOSIS_OF_NOISE = 3.0
 _LONGEST_BLOCK = 1 << 16
@@ -123,7 +127,7 @@ class Reading:
         return self.duration_s, self.level, self.kurtosis or 0.0
 
 
-def take_reading(measurement: Measurement, diagnosis: Diagnosis) -> Reading:
+def reading_of(measurement: Measurement, diagnosis: Diagnosis) -> Reading:
     """Boil a recording or spectrum, and its diagnosis, down to what the alarms need."""
     evidence, time = diagnosis.evidence, _time_of(measurement)
     # The stated speed is steadier than one refined from a healthy machine's faint lines.
@@ -177,6 +181,11 @@ def take_reading(measurement: Measurement, diagnosis: Diagnosis) -> Reading:
     return reading
 
 
+def is_ahead(time: datetime) -> bool:
+    """Tell whether `time` is further in the future than a clock in the wrong zone would put it."""
+    return time.timestamp() > clock.time() + DAY_S
+
+
 def zone_limits_mm_s(facts: Facts) -> tuple[float, float, float] | None:
     limits = limits_of(facts)
     return limits.velocity_mm_s if limits else None
@@ -186,7 +195,7 @@ def _time_of(measurement: Measurement) -> datetime:
     time = measurement.time
     if time is None and (cause := measurement.why_missing.get("time")):
         raise BrinellError(f"{measurement.name}: no time. {cause}", needs=("time",))
-    if time is None or not 1971 <= time.year < 3000:
+    if time is None or time.year not in PLAUSIBLE_YEARS:
         stated = f"its time, {time}, is not plausible" if time else "no time"
         raise BrinellError(
             f"{measurement.name}: {stated}. Give one in a manifest's time column, or in the "

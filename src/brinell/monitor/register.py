@@ -19,6 +19,7 @@ from brinell.io.parse.facts import column_name, parse_facts, parse_number
 from brinell.io.source import Source
 from brinell.machine.geometry import Bearing
 from brinell.monitor.history.signs import Limits
+from brinell.monitor.reading import DAY_S, PLAUSIBLE_YEARS
 from brinell.monitor.status import Event
 
 _COLUMNS = {
@@ -28,7 +29,6 @@ _COLUMNS = {
 }
 _TOPIC_FILTER = re.compile(r"(([^+#/\0]*|\+)/)*([^+#/\0]*|[+#])")
 _SHARE = re.compile(r"^\$share/[^+#/]+/")
-_DAY_S = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +61,15 @@ class Entry:
         return replace(source, point=self.point, **{name: self.facts[name] for name in blank})
 
     def events(self, now_s: float) -> list[Event]:
-        """Return the repairs, but for those that are only planned. Today's counts at once."""
-        due = (moment for moment in self.repairs if moment.timestamp() <= now_s + _DAY_S)
-        return [Event(point=self.point, kind="repair", time=moment) for moment in due]
+        """Return the repairs, but for those that are only planned.
+
+        One with no hour is kept as the end of its day, and counts as done from that day's start.
+        """
+        return [
+            Event(point=self.point, kind="repair", time=moment)
+            for moment in self.repairs
+            if moment.timestamp() <= now_s + DAY_S * (moment.time() == time())
+        ]
 
 
 class Register:
@@ -186,7 +192,7 @@ def parse_entry(
         raise BrinellError("The point has no name. Give one in a point column.", needs=("point",))
     Source(path=Path(), **facts)
     repairs = [parse_time(text, day_first=day_first) for text in _repair_texts(cells)]
-    if any(not 1971 <= moment.year < 3000 for moment in repairs):
+    if any(moment.year not in PLAUSIBLE_YEARS for moment in repairs):
         raise BrinellError("A repair date is not plausible. Write it as 2026-03-01.")
     parts = re.split(r"[/\\]", cells.get("pattern", ""))
     return Entry(

@@ -8,12 +8,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from brinell.errors import BrinellError
+from brinell.machine.geometry import Bearing
 from brinell.monitor.delivery.outbox import Courier
 from brinell.monitor.delivery.senders import notify_senders
 from brinell.monitor.feeds.feed import Feed, NoFeed, Workers
 from brinell.monitor.feeds.folder import FolderFeed
 from brinell.monitor.status import Alarm
 from brinell.monitor.store import Rejection, Store
+from brinell.monitor.store.descriptions import keep_catalogue
 from brinell.monitor.watch import RegisterFile, watch
 from brinell.parallel import keeping_helpers
 
@@ -28,6 +30,7 @@ def watching(
     folder: Path | None,
     *,
     register: Path | None = None,
+    catalogue: Sequence[Bearing] = (),
     notify: Sequence[str] = (),
     settle_s: float = 2.0,
 ) -> Iterator[None]:
@@ -37,8 +40,8 @@ def watching(
     """
     if folder:
         check_folder(folder)
-    register_file, senders = RegisterFile(register) if register else None, notify_senders(notify)
-    stopping = threading.Event()
+    register_file = RegisterFile(register, catalogue=catalogue) if register else None
+    senders, stopping = notify_senders(notify), threading.Event()
 
     def follow() -> None:
         with Store(database, writable=True) as store, keeping_helpers():
@@ -64,6 +67,7 @@ def watching(
 
     with ExitStack() as stack:
         with Store(database, writable=True) as store:
+            keep_catalogue(store, catalogue)
             if register_file:
                 register_file.store_in(store)
         for route, send in senders.items():

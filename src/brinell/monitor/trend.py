@@ -1,11 +1,13 @@
 """Following an archive of snapshots through time."""
 
+import logging
 import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from brinell.diagnosis.batch import diagnose_sources
@@ -17,7 +19,10 @@ from brinell.monitor.observing import Observation, observe_sources, series_name
 from brinell.monitor.register import Entry, Register, read_register
 from brinell.monitor.status import NOT_RUNNING, PointTrend, rank_points
 
+log = logging.getLogger(__name__)
+
 _UNREAD = "None of its files could be used."
+_LONGEST_LIST = 200
 
 
 def trend(
@@ -37,42 +42,49 @@ def trend(
     """
     sources = find_sources(inputs, stated=stated)
     plant = read_register(register, catalogue=sources[0].catalogue) if register else Register()
-    sources = plant.fill(sources)
-    axes = _one_point_for_each_axis(sources)
-    rows = {axis.point: one.point for axis, one in zip(axes, sources, strict=True)}
-    sources = sharing_files(axes)
+    listed = plant.fill(sources)
+    _warn_of_unmatched_rows(plant, listed)
+    sources = sharing_files(_one_point_for_each_axis(listed))
     root = _common_folder(sources)
     seen: dict[str, list[tuple[Observation, Source]]] = defaultdict(list)
     failures: dict[str, list[Failure]] = defaultdict(list)
+    entries: dict[str, Entry | None] = {}
     outcomes = observe_sources(sources, root=root, jobs=jobs, scheduler=scheduler)
-    for done, (source, found) in enumerate(zip(sources, outcomes, strict=True), start=1):
+    for done, (row, source, found) in enumerate(zip(listed, sources, outcomes, strict=True), 1):
         for one in found:
             if isinstance(one, Failure):
                 failures[source.point or series_name(source, root)].append(one)
             else:
                 seen[one.point].append((one, source))
+                # The axes of a point share its row, unless they have their own.
+                entries[one.point] = plant.find(one.point) or plant.find(row.point or "")
         progress(done / len(sources))
 
     trends, latest = {}, {}
     for point in seen | failures:
         life = sorted(seen[point], key=lambda pair: pair[0].reading.at_s)
-        entry = plant.find(point) or plant.find(rows.get(point) or point) or Entry(point=point)
-        followed = _follow(point, [one for one, _ in life], entry)
+        followed = _follow(point, [one for one, _ in life], entries.get(point))
         trends[point] = replace(followed, failures=tuple(failures[point]))
         if not life:
             trends[point] = replace(trends[point], status="check", reason=_UNREAD)
-        running = [
-            result.reading for result in followed.history if result.status not in NOT_RUNNING
-        ]
-        for one, source in life if running else ():
-            if one.reading is running[-1]:
-                latest[point] = replace(source, channel=one.channel, is_read_again=False)
+        if running := [one.reading for one in followed.history if one.status not in NOT_RUNNING]:
+            one, source = next(pair for pair in life if pair[0].reading is running[-1])
+            latest[point] = replace(source, channel=one.channel, is_read_again=False)
     if plots:
         drawn = diagnose_sources([*latest.values()], plots=True, jobs=jobs, scheduler=scheduler)
         for point, evidence in zip(latest, drawn, strict=True):
             if isinstance(evidence, Diagnosis):
                 trends[point] = replace(trends[point], evidence=evidence)
     return rank_points(trends.values())
+
+
+def _warn_of_unmatched_rows(plant: Register, sources: Sequence[Source]) -> None:
+    """A mistyped pattern would silently leave its files without their speed, bearing and limits."""
+    used = {source.point for source in sources}
+    unused = [entry.point for entry in plant.entries if entry.pattern and entry.point not in used]
+    if unused and (stray := next((one.path for one in sources if not one.point), None)):
+        names = shorten(", ".join(unused), _LONGEST_LIST, placeholder=" ...")
+        log.warning("No row of the register takes %s. These rows take no file: %s", stray, names)
 
 
 def _one_point_for_each_axis(sources: Sequence[Source]) -> list[Source]:
@@ -97,7 +109,8 @@ def _axis_of(source: Source) -> str | None:
     return source.direction or source.channel
 
 
-def _follow(point: str, life: Sequence[Observation], entry: Entry) -> PointTrend:
+def _follow(point: str, life: Sequence[Observation], entry: Entry | None) -> PointTrend:
+    entry = entry or Entry(point=point)
     machine = next((one.machine for one in reversed(life) if one.machine), None)
     readings, events = [one.reading for one in life], entry.events(time.time())
     return follow(point, readings, events, machine=machine, limits=entry.limits)

@@ -1,10 +1,8 @@
 """The live loop: take a batch, store it in one transaction, and only then confirm it."""
 
-import json
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 from brinell.diagnosis.batch import explain
@@ -14,14 +12,12 @@ from brinell.files import locate
 from brinell.machine.geometry import Bearing
 from brinell.monitor.feeds.feed import WAIT_S, Arrival, Feed
 from brinell.monitor.feeds.listing import version_of
-from brinell.monitor.observing import Observation
+from brinell.monitor.observing import Observation, storable
 from brinell.monitor.register import Register, read_register
 from brinell.monitor.status import Alarm
 from brinell.monitor.store import Journal, Rejection, Store
 from brinell.monitor.store.descriptions import list_points, stored_register
-from brinell.monitor.store.journal import Key
-from brinell.monitor.store.notices import report_silences
-from brinell.monitor.store.rows import storable, to_json
+from brinell.monitor.store.notices import last_routes, report_silences, use_routes
 
 log = logging.getLogger(__name__)
 
@@ -36,32 +32,34 @@ class RegisterFile:
 
     def __init__(self, path: Path, *, catalogue: Sequence[Bearing] = ()) -> None:
         self._path, self._catalogue, self.current = path, catalogue, Register()
-        self._read_at = self._stamp()
+        self._name, self._read_at = storable(path.resolve()), self._stamp()
         self.current = read_register(path, catalogue=catalogue)
         self._seen = self._read_at = self._stamp() | self._read_at
         self._look_s = time.monotonic()
 
     def store_in(self, store: Store) -> None:
         with store.transaction():
-            if self._catalogue:
-                store.set_setting("catalogue", to_json(self._catalogue))
-            list_points(store, storable(self._path.resolve()), self.current)
+            list_points(store, self._name, self.current)
+            Journal(store).forget_errors(self._name)
 
-    def refresh(self) -> bool:
-        """Read the file again if it was saved, and say so. A faulty one leaves the old in force."""
+    def refresh(self, store: Store) -> Iterator[Rejection]:
+        """Store the file again if it was saved. A faulty one leaves the old in force."""
         if time.monotonic() < self._look_s + _REGISTER_REST_S:
-            return False
+            return
         before, self._seen, self._look_s = self._seen, self._stamp(), time.monotonic()
         if self._seen != before or self._seen == self._read_at:
-            return False
+            return
         self._read_at = self._seen
         try:
             self.current = read_register(self._path, catalogue=self._catalogue)
         except BrinellError as error:
-            log.warning("%s The register stays as it was.", error)
-            return False
-        log.info("Read %s again.", self._path)
-        return True
+            with store.transaction():
+                text = f"{error} The register stays as it was."
+                rejection = Journal(store).reject(self._name, "", text)
+            yield rejection
+        else:
+            self.store_in(store)
+            log.info("Read %s again.", self._path)
 
     def _stamp(self) -> dict[Path, str | None]:
         typed = {entry.cells.get("machine_file") for entry in self.current.entries}
@@ -83,13 +81,13 @@ def watch(
     """
     if routes:
         with store.transaction():
-            store.set_setting("routes", json.dumps(routes))
+            use_routes(store, routes)
     if register_file:
         register_file.store_in(store)
     journal, revision, start_s = Journal(store, routes=routes), None, time.monotonic()
     while True:
-        if register_file and register_file.refresh():
-            register_file.store_in(store)
+        if register_file:
+            yield from register_file.refresh(store)
         if revision != (revision := store.setting("revision")):
             feed.follow(stored_register(store))
         if batch := feed.take():
@@ -101,12 +99,14 @@ def watch(
             if is_current:
                 feed.confirm()
                 yield from news
-        yield from _catch_up(store, journal)
+        # What follows may concern the points of another watcher, which sends its alarms.
+        shared_routes = routes or last_routes(store)
+        yield from _catch_up(store, Journal(store, routes=shared_routes))
         is_drained = feed.is_drained()
         is_due = store.value("SELECT 1 FROM points WHERE silent_at_s < ?", time.time())
         if is_due and (is_drained or time.monotonic() > start_s + _BACKLOG_S):
             with store.transaction():
-                silences = report_silences(store, routes)
+                silences = report_silences(store, shared_routes)
             yield from silences
         if until(is_drained and not _is_behind(store)):
             return
@@ -131,19 +131,17 @@ def _record(batch: Sequence[Arrival], journal: Journal) -> list[Alarm | Rejectio
     for arrival in batch:
         errors = [one.error for one in arrival.found if isinstance(one, Failure)]
         observed = [one for one in arrival.found if isinstance(one, Observation)]
-        # A file that cannot be read at all now keeps the readings that it gave before.
-        series = arrival.series if observed or not errors else None
-        version, keys = "" if errors else arrival.version, list[Key]()
-        with journal.file(arrival.origin, version, series, keys) if series else nullcontext():
-            for one in observed:
-                try:
-                    keys.append(
-                        journal.put(
-                            one.point, one.reading, machine=one.machine, snapshot=one.recording
-                        )
-                    )
-                # A snapshot that ended the loop would be delivered again, and end it again.
-                except (ValueError, ArithmeticError) as error:
-                    errors.append(explain(error, arrival.origin))
+        version, keys = "" if errors else arrival.version, []
+        if arrival.series:
+            journal.withdraw_file(arrival.origin, observed)
+        for one in observed:
+            try:
+                keys.append(journal.put_observation(one))
+            # A snapshot that ended the loop would be delivered again, and end it again.
+            except (ValueError, ArithmeticError) as error:
+                errors.append(explain(error, arrival.origin))
+        # A file that cannot be read at all now keeps the record of what it gave before.
+        if arrival.series and (observed or version):
+            journal.record_file(arrival.origin, version, arrival.series, keys)
         rejections += [journal.reject(arrival.origin, arrival.version, text) for text in errors]
     return [*rejections, *journal.settle()]

@@ -19,6 +19,7 @@ _SHADES = {
     "alert": "band",
     "danger": "band grave",
 }
+_NO_ZONE = "With a machine class or your own limits, the velocity gets a zone."
 _MOST_DOTS = 60
 _LONGEST_LABEL = 24
 
@@ -65,7 +66,7 @@ def life_charts(point: PointTrend) -> list[Chart]:
             _level_axis(f"RMS ({point.unit or 'unit not stated'})", np.r_[level.y, limit.y]),
             [limit, level],
             _dots(level),
-            "The limit is learned from the point's own past, and follows speed and load.",
+            "Unless you set the limit, it is learned from the past and follows speed and load.",
         )
     ]
     unknown = (np.nan,) * len(BAND_NAMES)
@@ -93,9 +94,9 @@ def life_charts(point: PointTrend) -> list[Chart]:
             )
         )
     velocity = course(column("velocity_mm_s"), "course")
-    if point.zone and np.isfinite(velocity.y).any():
+    if np.isfinite(velocity.y).any():
         axis = _level_axis("RMS (mm/s)", velocity.y)
-        caption = f"Now in zone {point.zone}, of A (best) to D."
+        caption = f"Now in zone {point.zone}, of A (best) to D." if point.zone else _NO_ZONE
         charts.append(chart("Velocity", axis, [velocity], _dots(velocity), caption))
     return charts
 

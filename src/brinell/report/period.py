@@ -5,6 +5,7 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from brinell.errors import BrinellError
+from brinell.monitor.reading import PLAUSIBLE_YEARS
 from brinell.monitor.status import NOT_RUNNING, Alarm, PointStatus, Result
 from brinell.monitor.store import Store
 from brinell.units import plain
@@ -41,7 +42,7 @@ class Period:
     """The days from `first` to `last`, both included, by this computer's clock."""
 
     def __init__(self, store: Store, first: date, last: date) -> None:
-        if not date(1971, 1, 1) <= first <= last < date(3000, 1, 1):
+        if first > last or first.year not in PLAUSIBLE_YEARS or last.year not in PLAUSIBLE_YEARS:
             raise BrinellError(
                 f"From {first} to {last} is no period. Check the years, and give the earlier date "
                 "first."

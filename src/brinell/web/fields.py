@@ -9,6 +9,7 @@ from fastapi import UploadFile
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from brinell.machine.drivetrain import MachineClass, Rotating
+from brinell.monitor.reading import PLAUSIBLE_YEARS
 from brinell.recording import Direction
 
 LONGEST_TEXT = 500
@@ -27,7 +28,7 @@ def _moment(value: Any) -> Any:
 
 
 def _plausible(moment: datetime) -> datetime:
-    if not 1971 <= moment.year < 3000:
+    if moment.year not in PLAUSIBLE_YEARS:
         raise ValueError("the year is not plausible. Write a time as 2026-03-01T14:30")
     return moment
 

@@ -1,6 +1,6 @@
 """What a server shows: a plant's database, which may not exist yet, and the latest uploads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from anyio import CapacityLimiter
 from fastapi import Depends, HTTPException, Request
 
+from brinell.machine.geometry import Bearing
 from brinell.monitor.status import PointStatus, PointTrend
 from brinell.monitor.store import Editor, Rejection, Store
 from brinell.web.guard import Access
@@ -37,6 +38,7 @@ class Site:
     access: Access = field(default_factory=Access)
     model: "Model | None" = None
     folder: Path | None = None
+    catalogue: Sequence[Bearing] = ()
     turns: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_DIAGNOSES_AT_ONCE))
     uploads: "Shelf[Diagnosed]" = field(default_factory=lambda: Shelf(_UPLOADS_BYTES))
     readings: "Shelf[Subject]" = field(default_factory=lambda: Shelf(_READINGS_BYTES))

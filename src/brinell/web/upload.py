@@ -42,12 +42,12 @@ async def diagnose_upload(
 
 
 def _diagnose(form: Upload, site: Site, plots: bool, viewable: bool) -> Diagnosed:
-    stated = parse_facts(form.cells(Stated.model_fields))
+    stated = parse_facts(form.cells(Stated.model_fields), catalogue=site.catalogue)
     # The sender's name for the file is only ever shown. Formats are told by their content.
     shown = Path(_name(form.file))
     with tempfile.TemporaryDirectory(prefix="brinell-") as folder:
         if form.machine_file and form.machine_file.filename:
-            stated["drivetrain"] = _machine(form.machine_file, Path(folder, "machine"))
+            stated["drivetrain"] = _machine(form.machine_file, Path(folder, "machine"), site)
         saved = _save(form.file, Path(folder, "upload"))
         source = Source(
             path=saved, force_rate=form.force_rate, force_unit=form.force_unit, **stated
@@ -80,9 +80,9 @@ def _save(upload: UploadFile, path: Path) -> Path:
     return path
 
 
-def _machine(upload: UploadFile, path: Path) -> Machine:
+def _machine(upload: UploadFile, path: Path, site: Site) -> Machine:
     try:
-        return Machine.load(_save(upload, path))
+        return Machine.load(_save(upload, path), catalogue=site.catalogue)
     except BrinellError as error:
         message = str(error).replace(str(path), _name(upload))
         raise BrinellError(message, needs=("machine_file",)) from error

@@ -10,8 +10,8 @@ from typing import Protocol, TypeVar
 from brinell.diagnosis.result import Failure
 from brinell.errors import BrinellError
 from brinell.monitor.observing import Observation
+from brinell.monitor.reading import is_ahead
 from brinell.monitor.register import Register
-from brinell.monitor.store.editor import FURTHEST_AHEAD_S
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ class Workers:
 
 def unless_ahead(found: Observation | Failure, origin: str) -> Observation | Failure:
     """Refuse a reading from the future, which would stay its point's latest until then."""
-    if isinstance(found, Failure) or found.reading.at_s <= time.time() + FURTHEST_AHEAD_S:
+    if isinstance(found, Failure) or not is_ahead(found.reading.time):
         return found
     error = f"its time, {found.reading.time}, lies in the future. Check the sender's clock."
     return Failure(Path(origin), found.channel, error)

@@ -25,10 +25,10 @@ from brinell.monitor.feeds.feed import (
     unless_ahead,
 )
 from brinell.monitor.feeds.listing import Listing, version_of
-from brinell.monitor.observing import Observation, observe_sources, series_name
+from brinell.monitor.observing import Observation, observe_sources, series_name, storable
+from brinell.monitor.reading import PLAUSIBLE_YEARS
 from brinell.monitor.register import Register
 from brinell.monitor.store import Store
-from brinell.monitor.store.rows import storable
 
 log = logging.getLogger(__name__)
 
@@ -183,7 +183,6 @@ class FolderFeed:
 
     def _queue(self, path: str, wait: _Wait, *, is_repeat: bool) -> None:
         named = time_in_name(Path(path))
-        at_s = (
-            named.timestamp() if named and named.year > 1970 else int(wait.version.split()[1]) / 1e9
-        )
+        saved_s = int(wait.version.split()[1]) / 1e9
+        at_s = named.timestamp() if named and named.year in PLAUSIBLE_YEARS else saved_s
         heapq.heappush(self._ready, _File(is_repeat, at_s, path, wait.version, wait.pause_s))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from brinell.machine.stated import DIMENSIONS, ORDERS
 from brinell.monitor.register import Entry, Register, parse_entry, register_column
 from brinell.monitor.store import rows
 from brinell.monitor.store.database import Database
-from brinell.monitor.store.replay import corrections_of
+from brinell.monitor.store.replay import corrections_of, entry_of
 
 # Columns, and facts, that replace one another: old orders must not outlive a newly typed bearing.
 _TOGETHER = (
@@ -50,6 +50,13 @@ def stored_register(store: Database) -> Register:
 
 def catalogue_of(store: Database) -> tuple[Bearing, ...]:
     return rows.from_json(store.setting("catalogue", "[]"), tuple[Bearing, ...])
+
+
+def keep_catalogue(store: Database, catalogue: Sequence[Bearing]) -> None:
+    """Remember a user's own bearings, for what is typed later. An empty list changes nothing."""
+    if catalogue:
+        with store.transaction():
+            store.set_setting("catalogue", rows.to_json(catalogue))
 
 
 def list_points(store: Database, name: str, register: Register) -> None:
@@ -100,11 +107,34 @@ def edit_cells(store: Database, point_id: int, cells: Mapping[str, str | None]) 
     refresh(store, [point_id], strict=True)
 
 
-def refresh(store: Database, point_ids: Iterable[int], *, strict: bool = False) -> None:
+def channel_links(store: Database) -> dict[int, int]:
+    """Return, for each point that is one channel of a row's files, the id of that row's point."""
+    query = "SELECT id, name FROM settings JOIN points ON id = value WHERE name GLOB 'channel of *'"
+    return {point_id: int(name.split()[2]) for point_id, name in store.db.execute(query)}
+
+
+def channel_point(store: Database, row: str, channel: str | None, name: str) -> str:
+    """Return the point that follows one channel of the files of `row`. A new one gets `name`.
+
+    It shares that row's description, and either of the two may be renamed.
+    """
+    if not (row_id := store.find_point(row)):
+        return name
+    link = f"channel of {row_id} {channel}"
+    if known := store.value("SELECT point FROM points WHERE id = ?", store.setting(link)):
+        return str(known)
+    point_id = store.find_point(name) or store.insert("points", {"point": name})
+    store.set_setting(link, point_id)
+    refresh(store, [point_id])
+    return name
+
+
+def refresh(store: Database, point_ids: Collection[int], *, strict: bool = False) -> None:
     """Work out the points' entries anew. Those that changed are replayed, and their files read."""
     catalogue, patterns, first_patterns = catalogue_of(store), list[Entry](), list[Entry]()
-    for point_id in point_ids:
-        entry = _entry(store, point_id, catalogue, strict=strict)
+    row_of = channel_links(store)
+    for point_id in [*point_ids, *(at for at, row_id in row_of.items() if row_id in point_ids)]:
+        entry = _entry(store, point_id, row_of.get(point_id), catalogue, strict=strict)
         text = store.value("SELECT entry FROM descriptions WHERE point_id = ?", point_id)
         if text == (entry and rows.to_json(entry)):
             continue
@@ -127,7 +157,12 @@ def refresh(store: Database, point_ids: Iterable[int], *, strict: bool = False) 
 
 
 def _entry(
-    store: Database, point_id: int, catalogue: Sequence[Bearing], *, strict: bool
+    store: Database,
+    point_id: int,
+    row_id: int | None,
+    catalogue: Sequence[Bearing],
+    *,
+    strict: bool,
 ) -> Entry | None:
     point, machine, listed, edited = store.db.execute(
         "SELECT point, machine, listed, edited FROM points "
@@ -135,15 +170,15 @@ def _entry(
         [point_id],
     ).fetchone()
     entry, cells = listed and rows.entry_from(listed), json.loads(edited or "{}")
+    if not entry and row_id and (shared := entry_of(store, row_id)):
+        entry = replace(shared, pattern=(), topic=None)
     if cells:
         try:
             entry = _with_edits(entry, parse_entry(cells | {"point": point}, catalogue))
         except BrinellError:  # A catalogue that it relied on is gone: the last entry stands.
             if strict:
                 raise
-            entry = rows.entry_from(
-                store.value("SELECT entry FROM descriptions WHERE point_id = ?", point_id)
-            )
+            entry = entry_of(store, point_id)
     name = (entry and entry.facts.get("machine")) or machine
     if toml := store.value("SELECT toml FROM machines WHERE name = ?", name):
         entry = entry or Entry(point=point)

@@ -1,7 +1,5 @@
 """What people do to a plant. Each call is one transaction, and takes effect at once."""
 
-import json
-import time as clock
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -10,6 +8,8 @@ from typing import get_args
 from brinell.errors import BrinellError
 from brinell.io.parse.text import as_name
 from brinell.machine.machine_file import parse_machine
+from brinell.monitor.observing import storable
+from brinell.monitor.reading import PLAUSIBLE_YEARS, is_ahead
 from brinell.monitor.status import Event, EventKind, with_iso_times
 from brinell.monitor.store import descriptions, rows
 from brinell.monitor.store.database import Database, UnknownError
@@ -17,9 +17,7 @@ from brinell.monitor.store.journal import Journal
 from brinell.monitor.store.replay import SELECT_EVENTS
 
 _LONGEST_NAME = 200
-_LONGEST_TEXT = 10_000
-# A clock set to the wrong zone can be most of a day ahead.
-FURTHEST_AHEAD_S = 86_400
+_LONGEST_TEXT = 4000
 
 
 class Editor:
@@ -40,13 +38,10 @@ class Editor:
         if kind not in get_args(EventKind):
             kinds = ", ".join(get_args(EventKind))
             raise BrinellError(f"Unknown kind {kind!r}. Choose one of: {kinds}.", needs=("kind",))
-        if len(text := rows.storable(text).strip()) > _LONGEST_TEXT or (
-            kind == "note" and not text
-        ):
+        text = storable(text).strip()
+        if len(text) > _LONGEST_TEXT or (kind == "note" and not text):
             raise BrinellError(f"Write a text of 1 to {_LONGEST_TEXT} letters.", needs=("text",))
-        if time and not (
-            1971 <= time.year < 3000 and time.timestamp() <= clock.time() + FURTHEST_AHEAD_S
-        ):
+        if time and (time.year not in PLAUSIBLE_YEARS or is_ahead(time)):
             raise BrinellError(
                 f"The time {time} is not plausible. Record what was done once it has been done.",
                 needs=("time",),
@@ -79,13 +74,20 @@ class Editor:
             moment = datetime.fromtimestamp(last_s).astimezone() + timedelta(milliseconds=1)
             self.add_event(point, "repair", "Reset", time=moment)
 
+    def add_point(self, point: str, cells: Mapping[str, str | None]) -> None:
+        """Add a point, with cells under a register's columns."""
+        with self._changing() as journal:
+            point_id = self._store.insert("points", {"point": self._free_name(point, but=None)})
+            descriptions.edit_cells(self._store, point_id, cells)
+            journal.touch(point_id)
+
     def describe_point(self, point: str, cells: Mapping[str, str | None]) -> None:
-        """Add a point, or correct it, with cells under a register's columns.
+        """Correct a point, with cells under a register's columns.
 
         An empty cell goes back to what the register file says. That file is never written.
         """
         with self._changing() as journal:
-            point_id = self._store.find_point(point) or self._new_point(point)
+            point_id = self._store.require_point(point)
             descriptions.edit_cells(self._store, point_id, cells)
             journal.touch(point_id)
 
@@ -125,7 +127,7 @@ class Editor:
     @contextmanager
     def _changing(self) -> Iterator[Journal]:
         with self._store.transaction():
-            journal = Journal(self._store, routes=json.loads(self._store.setting("routes", "[]")))
+            journal = Journal(self._store)
             yield journal
             journal.settle()
 
@@ -138,9 +140,6 @@ class Editor:
 
     def _last_reading_s(self, point_id: int) -> float:
         return self._store.value("SELECT max(at_s) FROM results WHERE point_id = ?", point_id) or 0
-
-    def _new_point(self, name: str) -> int:
-        return self._store.insert("points", {"point": self._free_name(name, but=None)})
 
     def _free_name(self, name: str, *, but: int | None) -> str:
         name = _name(name, "point")

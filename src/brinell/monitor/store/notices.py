@@ -1,21 +1,40 @@
 """Keeping the stored alarms equal to those that the history gives, and sending each only once."""
 
+import json
 import math
 import time
 import uuid
 from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import product
 from sqlite3 import Row
 
 from brinell.monitor.history.follow import alarms_of, sensor_fault
 from brinell.monitor.history.states import State
+from brinell.monitor.reading import DAY_S
 from brinell.monitor.status import SILENCE, Alarm, PointStatus
 from brinell.monitor.store import rows
 from brinell.monitor.store.database import Database
 
 # A sensor that fails on and off is reported once in this time.
-_SENSOR_PAUSE_S = 86_400
+_SENSOR_PAUSE_S = DAY_S
+
+
+def last_routes(store: Database) -> list[str]:
+    """Return the routes of the last watcher that delivered alarms."""
+    routes: list[str] = json.loads(store.setting("routes", "[]"))
+    return routes
+
+
+def use_routes(store: Database, routes: Sequence[str]) -> None:
+    """Note a watcher's routes. What has failed at a service's old address goes to its new one."""
+    query = "UPDATE OR IGNORE deliveries SET route = ?, retry_s = 0 "
+    query += "WHERE route = ? AND state IN ('waiting', 'refused') AND error IS NOT NULL"
+    for route, old in product(routes, {*last_routes(store)} - {*routes}):
+        if route.split()[0] == old.split()[0]:
+            store.db.execute(query, [route, old])
+    store.set_setting("routes", json.dumps(routes))
 
 
 def reconcile(store: Database, point: Row, state: State, routes: Sequence[str]) -> list[Alarm]:

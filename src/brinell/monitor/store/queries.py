@@ -12,6 +12,7 @@ from sqlite3 import Row
 import msgspec
 
 from brinell.monitor.history.baseline import LEARNING_READINGS
+from brinell.monitor.observing import storable
 from brinell.monitor.status import (
     Alarm,
     Event,
@@ -23,7 +24,7 @@ from brinell.monitor.status import (
 )
 from brinell.monitor.store import rows
 from brinell.monitor.store.database import Database
-from brinell.monitor.store.descriptions import Description, description_of
+from brinell.monitor.store.descriptions import Description, channel_links, description_of
 from brinell.monitor.store.replay import SELECT_EVENTS, entry_of
 from brinell.monitor.store.snapshots import SELECT_SNAPSHOTS, measurement_from, spectrum_from
 from brinell.physics.amplitudes import AmplitudeSpectrum, SpectrumKind
@@ -59,10 +60,15 @@ class Delivery:
 class Store(Database):
     """A plant's database, with the questions that pages and scripts ask of it."""
 
-    def points(self, *, retired: bool = False) -> list[PointStatus]:
-        """Return the points, worst first. No result is read, so their number costs nothing."""
-        in_use = worst_first(rank_points(self._statuses("NOT retired")))
-        return in_use + self._statuses("retired") if retired else in_use
+    def points(self, *, unlisted: bool = False) -> list[PointStatus]:
+        """Return the worklist, worst first. No result is read, so their number costs nothing.
+
+        `unlisted` adds the retired points, and the rows whose channels are followed one by one.
+        """
+        parted = ", ".join(map(str, channel_links(self).values()))
+        is_unlisted = f"(retired OR time IS NULL AND id IN ({parted}))"
+        worklist = worst_first(rank_points(self._statuses(f"NOT {is_unlisted}")))
+        return worklist + self._statuses(is_unlisted) if unlisted else worklist
 
     def trend(self, point: str, *, most: int = 1000, evidence: bool = True) -> PointTrend | None:
         """Return one point with about `most` of its results, or None if there is no such point.
@@ -124,10 +130,10 @@ class Store(Database):
         found.sort(key=lambda event: event.time.timestamp())
         return [event for event in found if _is_within(event.time, start, end)]
 
-    def kept_times(self, point: str, *, whole: bool = False) -> list[datetime]:
-        """Return the times of the readings that have spectra or, if `whole`, a measurement."""
+    def kept_times(self, point: str) -> list[datetime]:
+        """Return the times of the readings of which a measurement or spectra are kept."""
         query = "SELECT time FROM snapshots JOIN results USING (point_id, at_s) WHERE point_id = ? "
-        query += f"AND {_WHOLE if whole else 1} ORDER BY snapshots.at_s"
+        query += "ORDER BY snapshots.at_s"
         found = self.db.execute(query, [self.find_point(point)])
         return [datetime.fromisoformat(text) for (text,) in found]
 
@@ -186,7 +192,7 @@ class Store(Database):
 
     def fate(self, path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
         """Return the points that took a watched file, and what was wrong with it."""
-        name = rows.storable(Path(path).parent.resolve() / Path(path).name)
+        name = storable(Path(path).parent.resolve() / Path(path).name)
         query = "SELECT DISTINCT point FROM files, json_each(readings) AS reading "
         query += (
             "JOIN points ON points.id = json_extract(reading.value, '$[0]') WHERE files.path = ?"

@@ -11,7 +11,7 @@ from brinell.errors import BrinellError
 from brinell.monitor.history.follow import advance, after_events, status_of
 from brinell.monitor.history.signs import Limits
 from brinell.monitor.history.states import State
-from brinell.monitor.reading import Reading, take_reading
+from brinell.monitor.reading import Reading, reading_of
 from brinell.monitor.register import Entry
 from brinell.monitor.status import Alarm, Event
 from brinell.monitor.store import rows
@@ -142,7 +142,7 @@ def _judged_again(
         return None
     try:
         measurement = measurement_from(row, entry)
-        reading = take_reading(measurement, diagnose(measurement))
+        reading = reading_of(measurement, diagnose(measurement))
     except BrinellError:
         return None
     return reading, assumption_id(store.db, after_correction(row["assumed"] or "{}", entry))

@@ -47,11 +47,6 @@ def from_json(text: str, kind: type[Kind]) -> Kind:
     return msgspec.json.decode(text, type=kind)
 
 
-def storable(text: object) -> str:
-    """Spell out the bytes of a file's name that are not UTF-8, which SQLite would refuse."""
-    return str(text).encode(errors="backslashreplace").decode()
-
-
 def now_text() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 

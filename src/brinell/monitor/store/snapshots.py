@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 
 from brinell.errors import BrinellError
+from brinell.monitor.observing import storable
 from brinell.monitor.register import Entry
 from brinell.monitor.store import rows
 from brinell.monitor.store.assumptions import corrected_facts, corrected_groups
@@ -50,8 +51,8 @@ def keep(
 ) -> None:
     stored: dict[str, Any] = {
         "facts": measurement.known(),
-        "path": measurement.path and rows.storable(measurement.path.name),
-        "notes": [replace(note, text=rows.storable(note.text)) for note in measurement.notes],
+        "path": measurement.path and storable(measurement.path.name),
+        "notes": [replace(note, text=storable(note.text)) for note in measurement.notes],
     }
     if isinstance(measurement, Recording):
         most = int((1 - _SPECTRA_SHARE) * _budget(store) / _FEWEST_WAVEFORMS / 4)

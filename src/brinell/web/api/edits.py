@@ -1,18 +1,15 @@
 """What people change: events, and the descriptions of points and machines."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
-from brinell.monitor.status import Event
-from brinell.monitor.store import Store
+from brinell.monitor.status import Event, EventKind
 from brinell.web.fields import LONGEST_TEXT, Moment, PointCells
 from brinell.web.site import ThisSite
 
-_LONGEST_NAME = 100
-_LONGEST_NOTE = 4000
 _LONGEST_DESCRIPTION = 2**16
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
@@ -20,9 +17,9 @@ Name = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
 
 class NewEvent(BaseModel, extra="forbid"):
     point: Name
-    kind: Literal["acknowledge", "note", "repair"]
-    text: str = Field("", max_length=_LONGEST_NOTE)
-    by: str | None = Field(None, max_length=_LONGEST_NAME, description="Who does it.")
+    kind: EventKind
+    text: str = ""
+    by: str | None = Field(None, description="Who does it.")
     time: Moment | None = Field(None, description="When it happened, if not now.")
 
 
@@ -55,11 +52,7 @@ def add_event(site: ThisSite, event: NewEvent) -> Response:
 
 
 @router.delete("/events/{id}", response_model=Event)
-def take_back(
-    site: ThisSite,
-    id: Annotated[int, Path(ge=0, lt=2**63)],
-    by: Annotated[str | None, Query(max_length=_LONGEST_NAME)] = None,
-) -> Response:
+def take_back(site: ThisSite, id: int, by: str | None = None) -> Response:
     """Take an event back, as if it had never been entered. The log still shows it."""
     with site.editing() as edit:
         return JSONResponse(edit.take_back(id, by=by).to_json())
@@ -68,12 +61,8 @@ def take_back(
 @router.post("/point")
 def add_point(site: ThisSite, change: PointChange) -> dict[str, str]:
     """Add a point. Send JSON with its name in `point`, and any of the fields of a point below."""
-    with Store(site.database, writable=True) as store:
-        taken = {one.point.casefold() for one in store.points(retired=True)}
-    if change.point.strip().casefold() in taken:
-        raise HTTPException(409, f"There is a point {change.point!r} already. Choose another name.")
     with site.editing() as edit:
-        edit.describe_point(change.point, change.cells(PointCells.model_fields))
+        edit.add_point(change.point, change.cells(PointCells.model_fields))
     return {"point": change.point}
 
 

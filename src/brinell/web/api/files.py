@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Form, HTTPException, UploadFile
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
@@ -33,7 +34,8 @@ async def diagnose(site: ThisSite, form: UploadForm) -> Response:
 @router.post("/report", response_class=HTMLResponse)
 async def report(site: ThisSite, form: UploadForm) -> Response:
     """Diagnose a recording. The answer is its report, as one self-contained page."""
-    return HTMLResponse(render_report((await diagnose_upload(form, site, plots=True)).results))
+    diagnosed = await diagnose_upload(form, site, plots=True)
+    return HTMLResponse(await to_thread.run_sync(render_report, diagnosed.results))
 
 
 @router.post("/route")

@@ -17,7 +17,7 @@ def overview(request: Request, site: ThisSite) -> Response:
     points, machines, read_only = [], {}, False
     if site.database.exists():
         with site.reading() as store:
-            listed = sorted(store.points(retired=True), key=lambda one: natural_order(one.point))
+            listed = sorted(store.points(unlisted=True), key=lambda one: natural_order(one.point))
             points = [(one, store.description(one.point)) for one in listed]
             machines, read_only = store.machines(), store.read_only
     return page(request, "setup", points=points, machines=machines, read_only=read_only)
