@@ -1,7 +1,7 @@
 from .diagnosis.feature_table import features as features
-from .diagnosis.joint import diagnose_axes as diagnose_axes
 from .diagnosis.overall import judge_together as judge_together
 from .diagnosis.single import diagnose as diagnose
+from .diagnosis.single import diagnose_axes as diagnose_axes
 from .errors import BrinellError as BrinellError
 from .evaluation.evaluate import evaluate as evaluate
 from .io.reading import load as load

@@ -55,13 +55,21 @@ def test_shaft_faults_are_told_by_their_levels_with_no_bearing():
     assert brinell.evaluate(model, rotors(1, rpm=1300)).recording_accuracy == 1
 
 
+def test_a_diagnosis_analyses_once_and_predicts_what_evaluate_does(model, monkeypatch):
+    (outer,) = rig(["outer"], seed=7)
+    (expected,) = brinell.evaluate(model, [outer]).predictions
+    monkeypatch.delattr("brinell.model.order_features.analyse")
+    found = brinell.diagnose(outer, model=model).prediction
+    assert (found.confidence, found.novelty) == (expected.confidence, expected.novelty)
+
+
 def test_a_missing_fact_is_named(model):
     with pytest.raises(BrinellError, match="speed and the bearing") as refusal:
         model.judge(replace(rig()[0], rpm=None, bearing=None))
     assert refusal.value.needs == ("rpm", "bearing")
 
 
-def test_plain_onnx_runtime_takes_the_feature_table_and_agrees_with_numpy(model):
+def test_bare_onnx_runtime_takes_the_feature_table_and_agrees_with_numpy(model):
     session = onnxruntime.InferenceSession(model.content)
     card = json.loads(session.get_modelmeta().custom_metadata_map["brinell.card"])
     rows = [brinell.features(each) for each in rig(seed=5)]

@@ -84,6 +84,21 @@ def test_labels_that_differ_by_case_are_one_class():
     assert brinell.evaluate(model, again).untrained == ()
 
 
+def test_a_loggers_marker_changes_neither_the_model_nor_its_score():
+    def marked(recording):
+        samples = recording.samples.copy()
+        samples[5000] = -9999
+        return replace(recording, samples=samples)
+
+    tests = [*machines(seed=1), noise(0, 3, "healthy")]
+    clean, soiled = (
+        brinell.evaluate(brinell.train(map(change, machines())), map(change, tests)).predictions
+        for change in (lambda recording: recording, marked)
+    )
+    assert [each.verdict for each in soiled] == ["healthy", "outer", "unknown"]
+    assert [x.novelty for x in soiled] == pytest.approx([x.novelty for x in clean], abs=0.02)
+
+
 def test_no_window_spans_a_gap():
     model = brinell.train(machines())
     windows = model.windows(Recording(np.arange(18_000), 12_000, gaps=(6000, 8000)))

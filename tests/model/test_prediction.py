@@ -8,6 +8,7 @@ from scipy import signal
 import brinell
 from brinell import Recording
 from brinell.model.calibration import Calibration, fit_sharpness
+from brinell.model.window_check import WindowCheck
 
 RATE_HZ = 12_000
 TIME_S = np.arange(3 * RATE_HZ) / RATE_HZ
@@ -68,6 +69,20 @@ def test_unknown_says_where_the_recording_departs(model):
     prediction = model.judge(replace(calm, samples=calm.samples + 100 * hiss))
     assert prediction.verdict == "unknown"
     assert 1600 < prediction.bands[0].low_hz < 3000
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(1, "calm"), (8, "unknown")])
+def test_at_another_gain_a_class_stands_only_if_it_is_the_nearest(gain, verdict):
+    def faint(seed, gain=1):
+        calm, whistle = pump("calm", seed), pump("whistle", seed)
+        return replace(whistle, samples=gain * (0.6 * calm.samples + 0.4 * whistle.samples))
+
+    model = brinell.train([pump("calm", 0), faint(1)])
+    windows = model.windows(faint(2, gain))
+    check = WindowCheck(model.matcher, model.card, model.probabilities)
+    found = check(windows, model.measure(windows)[1][0], 0, explain=False)
+    assert found.is_known == (verdict == "calm")
+    assert ("looks more like 'whistle'" in found.reason) == (verdict == "unknown")
 
 
 def test_a_class_that_is_white_noise_is_not_unknown():

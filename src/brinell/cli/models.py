@@ -6,8 +6,9 @@ from typing import Any
 
 from brinell.errors import BrinellError
 from brinell.io.inputs.sources import find_sources
+from brinell.model.axes import Axes
 from brinell.model.card import Card
-from brinell.model.inputs import Axes, read_for
+from brinell.model.inputs import read_for
 from brinell.model.model import Model
 from brinell.units import plain
 

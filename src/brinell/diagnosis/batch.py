@@ -8,10 +8,9 @@ from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from brinell.diagnosis.joint import diagnose_axes
 from brinell.diagnosis.overall import judge_together
 from brinell.diagnosis.result import Diagnosis, Failure
-from brinell.diagnosis.single import diagnose
+from brinell.diagnosis.single import diagnose, diagnose_axes
 from brinell.errors import BrinellError
 from brinell.io.reading import each_channel
 from brinell.io.source import Source

@@ -5,7 +5,7 @@ from typing import Any
 
 from brinell.diagnosis.single import diagnose
 from brinell.machine.geometry import PARTS
-from brinell.model.inputs import axes_of
+from brinell.model.axes import axes_of
 from brinell.model.order_features import NAMES, features_from
 from brinell.physics.sources.logger import without_glitches
 from brinell.recording import Measurement

@@ -10,8 +10,9 @@ from brinell.diagnosis.machine_findings import machine_findings, severity_findin
 from brinell.diagnosis.predictions import with_prediction
 from brinell.diagnosis.result import Diagnosis, Finding
 from brinell.diagnosis.spectrum_only import diagnose_spectrum
-from brinell.errors import BrinellError
 from brinell.machine.drivetrain import Machine
+from brinell.model.axes import Input, axes_of
+from brinell.model.order_features import Analysed
 from brinell.physics.analysis import analyse
 from brinell.physics.condition.levels import overall_levels, with_velocity
 from brinell.physics.condition.sensor import Sensor, check_sensor
@@ -47,19 +48,31 @@ def diagnose(
     ('outer', 'plan')
     """
     recording = replace(recording, drivetrain=machine) if machine else recording
+    if model:
+        return diagnose_axes(axes_of(recording), model=model, plots=plots)[0]
     if isinstance(recording, Spectrum):
-        if model:
-            raise BrinellError(f"{recording.name}: a model needs a waveform, not a spectrum.")
         return diagnose_spectrum(recording, plots=plots)
+    return _by_physics(*_analysed(recording, plots=plots), plots=plots)
+
+
+def diagnose_axes(axes: Input, *, model: "Model", plots: bool = False) -> list[Diagnosis]:
+    """Return a diagnosis for each axis: the model's one verdict, with that axis's own physics."""
+    analysed = [_analysed(axis, plots=plots) for axis in axes_of(axes)]
+    prediction = model.judge([Analysed.of(axis, evidence) for axis, _, evidence in analysed])
+    return [with_prediction(_by_physics(*each, plots=plots), prediction) for each in analysed]
+
+
+def _analysed(
+    recording: Recording, *, plots: bool
+) -> tuple[Recording, tuple[Glitch, ...], BearingEvidence]:
     recording, glitches = without_glitches(recording)
-    prediction = model.judge(recording) if model else None
-    diagnosis = _by_physics(recording, glitches, plots=plots)
-    return with_prediction(diagnosis, prediction) if prediction else diagnosis
+    return recording, glitches, analyse(recording, plots=plots, glitches=glitches)
 
 
-def _by_physics(recording: Recording, glitches: tuple[Glitch, ...], *, plots: bool) -> Diagnosis:
+def _by_physics(
+    recording: Recording, glitches: tuple[Glitch, ...], evidence: BearingEvidence, *, plots: bool
+) -> Diagnosis:
     """Diagnose a recording from which these `glitches` have been mended."""
-    evidence = analyse(recording, plots=plots, glitches=glitches)
     levels = overall_levels(recording)
     spectrum = spectrum_of(recording, levels, is_damaged=bool(evidence.detected))
     levels = with_velocity(levels, recording, spectrum)

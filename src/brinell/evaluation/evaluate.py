@@ -11,7 +11,7 @@ from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import overlaps
 from brinell.evaluation.labels import class_key, label_of
 from brinell.evaluation.scores import Confusion, balanced_accuracy
-from brinell.model.inputs import Axes, Input, axes_of
+from brinell.model.axes import Axes, Input, axes_of
 from brinell.model.model import Model
 from brinell.model.prediction import UNKNOWN
 from brinell.notebook import Drawn

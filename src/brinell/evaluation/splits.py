@@ -12,8 +12,8 @@ import numpy as np
 
 from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import Marks
+from brinell.model.axes import Axes
 from brinell.model.card import HeldOut
-from brinell.model.inputs import Axes
 from brinell.recording import Recording
 from brinell.units import plain
 

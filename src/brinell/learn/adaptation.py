@@ -10,8 +10,8 @@ from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import fingerprint, merge
 from brinell.evaluation.labels import class_key
 from brinell.learn.methods import find_method
+from brinell.model.axes import Axes, Input, axes_of, in_order
 from brinell.model.card import Card
-from brinell.model.inputs import Axes, Input, axes_of, in_order
 from brinell.model.model import Model
 from brinell.recording import Recording
 

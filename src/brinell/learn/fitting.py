@@ -9,10 +9,10 @@ from brinell.evaluation.labels import class_key, label_of
 from brinell.evaluation.splits import class_of
 from brinell.learn.examples import Progress
 from brinell.learn.methods import Method, find_method, room_in
+from brinell.model.axes import Axes, Input, axes_of, in_order
 from brinell.model.card import Card
 from brinell.model.conform import conformed, first_unit, lowest_rate_hz
 from brinell.model.features import SHORTEST_WINDOW
-from brinell.model.inputs import Axes, Input, axes_of, in_order
 from brinell.model.model import Model
 from brinell.model.prediction import UNKNOWN
 

@@ -15,10 +15,10 @@ from brinell.learn.examples import Progress
 from brinell.learn.fitting import fit_model, labelled, plan, prepare, within
 from brinell.learn.methods import DEFAULT_METHOD, ORDERS, find_method
 from brinell.learn.validation import validate
+from brinell.model.axes import Axes, Input
 from brinell.model.card import Card, Validation
 from brinell.model.container import Arrays, pack
 from brinell.model.features import SHORTEST_WINDOW
-from brinell.model.inputs import Axes, Input
 from brinell.model.model import SLOWER, Model
 
 _RATE_DIVISORS, _LOWEST_RATE_HZ = (2, 4), 5000

@@ -13,9 +13,9 @@ from brinell.learn.examples import Progress
 from brinell.learn.fitting import fit_model, within
 from brinell.learn.methods import find_method
 from brinell.model import calibration
+from brinell.model.axes import Axes
 from brinell.model.calibration import Calibration
 from brinell.model.card import Card, HeldOut, Validation
-from brinell.model.inputs import Axes
 
 _SPECIMEN_FOLDS = 4
 # Confidence is calibrated on pieces about this long, each of which counts as one trial.

@@ -1,4 +1,4 @@
-"""Bringing a recording to a model's rate and unit."""
+"""Bringing a recording to a model's rate and unit, without a logger's glitches."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
+from brinell.physics.sources.logger import without_glitches
 from brinell.recording import Recording
 from brinell.signal.resample import resample
 from brinell.units import find_unit, plain
@@ -30,7 +31,8 @@ def conform(recording: Recording, *, rate_hz: float, unit: str | None, window: i
             f"{plain(float(recording.samples[0]))}. Check the sensor, its cable and the channel."
         )
     factor = unit_factor(recording, unit)
-    stretches = recording.stretches()
+    # One marker such as -9999 would outweigh everything else that a model learns from a class.
+    stretches = without_glitches(recording)[0].stretches()
     if recording.rate_hz > rate_hz * (1 + _RATE_TOLERANCE):
         stretches = [resample(stretch, recording.rate_hz, rate_hz) for stretch in stretches]
     usable = [part if factor == 1 else part * factor for part in stretches if part.size >= window]

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
 from brinell.files import write_atomically
+from brinell.model.axes import Input, axes_of, in_order
 from brinell.model.card import Card
 from brinell.model.conform import conform, is_fast_enough
 from brinell.model.container import Arrays, pack, unpack
-from brinell.model.inputs import Input, axes_of, in_order
 from brinell.model.novelty import Matcher
 from brinell.model.prediction import UNKNOWN, Check, Prediction, conclude
 from brinell.model.reference import Reference

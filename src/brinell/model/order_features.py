@@ -3,7 +3,8 @@
 The evidence for each part of the bearing means the same on any machine, at any speed. The levels
 at shaft orders and in bands belong to one machine and one sensor.
 
-Model files store these features: changing what one means needs a new format version.
+Model files store these features, and compare later recordings with them. The physics may get
+better, but it must keep their values: tests/model/test_order_features.py says how closely.
 """
 
 from contextlib import suppress
@@ -52,15 +53,23 @@ class Analysed(Recording):
     """A recording that is analysed only once, however many fits it takes part in."""
 
     @classmethod
-    def of(cls, recording: Recording) -> Self:
-        if isinstance(recording, cls):
+    def of(cls, recording: Recording, evidence: BearingEvidence | None = None) -> Self:
+        """If the recording has been analysed already, give it without its glitches."""
+        if isinstance(recording, cls) and not evidence:
             return recording
-        return cls(**{each.name: getattr(recording, each.name) for each in fields(recording)})
+        analysed = cls(**{each.name: getattr(recording, each.name) for each in fields(recording)})
+        if evidence:
+            vars(analysed)["_analysis"] = recording, evidence
+        return analysed
+
+    @cached_property
+    def _analysis(self) -> tuple[Recording, BearingEvidence]:
+        recording, glitches = without_glitches(self)
+        return recording, analyse(recording, glitches=glitches)
 
     @cached_property
     def features(self) -> Floats:
-        recording, glitches = without_glitches(self)
-        evidence = analyse(recording, glitches=glitches)
+        recording, evidence = self._analysis
         if evidence.obstacle in _TOO_LITTLE_SIGNAL and not evidence.families:
             raise BrinellError(f"{self.name}: {evidence.reason} {evidence.advice}")
         if not known_shaft_hz(self, evidence):

@@ -14,7 +14,7 @@ from brinell.evaluation.scores import balanced_accuracy
 from brinell.evaluation.splits import Split, class_of, connect, deal
 from brinell.learn.examples import Progress
 from brinell.learn.fitting import labelled
-from brinell.model.inputs import Axes, Input
+from brinell.model.axes import Axes, Input
 from brinell.papers.contestants import find_contestant
 from brinell.report.notebook import framed
 from brinell.report.page import render

@@ -13,8 +13,8 @@ from brinell.evaluation.splits import Split, class_of
 from brinell.learn import methods
 from brinell.learn.examples import draw_examples, stretches_of
 from brinell.learn.fitting import fit_model, plan, prepare
+from brinell.model.axes import Axes
 from brinell.model.card import Card
-from brinell.model.inputs import Axes
 from brinell.papers.dataset import default_window
 from brinell.papers.learners import Custom, Learner, NeuralPredictor, Physics, Whole, guarding
 from brinell.papers.recipes import find_recipe
