@@ -5,11 +5,11 @@ from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
 from brinell.recording import Measurement, Recording, Spectrum
+from brinell.signal.fourier import envelope_of, fast_length_from, fast_length_within, rfft
 from brinell.signal.spectrum import power_of, taper
 from brinell.units import STANDARD_GRAVITY, find_unit
 
@@ -104,7 +104,7 @@ def _segments(recording: Recording) -> Floats:
     length = min(max(map(len, stretches)), wanted, _LONGEST_SEGMENT)
     if length < _SHORTEST_SEGMENT:
         raise BrinellError(f"{recording.name}: {length} samples are too few for a spectrum.")
-    length = fft.prev_fast_len(length, real=True)
+    length = fast_length_within(length)
     every = [
         stretch[start : start + length]
         for stretch in stretches
@@ -119,7 +119,7 @@ def _average(segments: Floats, bin_hz: float) -> tuple[Floats, Floats]:
     window = taper(segments.shape[1], 0.5)
     weights = window / window.sum()
     centred = segments - (segments * weights).sum(axis=1, keepdims=True)
-    power = power_of(fft.rfft(centred * weights, POINTS_PER_BIN * window.size))
+    power = power_of(rfft(centred * weights, POINTS_PER_BIN * window.size))
     return np.arange(power.shape[1]) * bin_hz / POINTS_PER_BIN, np.sqrt(2 * power.mean(axis=0))
 
 
@@ -128,7 +128,7 @@ def _envelope_spectrum(
 ) -> AmplitudeSpectrum:
     nyquist_hz, bin_hz = recording.rate_hz / 2, recording.rate_hz / segments.shape[1]
     band_hz = band_hz or (min(_ENVELOPE_FROM_HZ, nyquist_hz / 2), nyquist_hz)
-    spectra = fft.rfft(segments, norm="forward")
+    spectra = rfft(segments) / segments.shape[1]
     gains, unit = _gains(recording.unit, "acceleration", np.arange(spectra.shape[1]) * bin_hz)
     low, high = (round(edge_hz / bin_hz) for edge_hz in band_hz)
     band = (spectra * gains)[:, max(low, 1) : high]
@@ -137,9 +137,8 @@ def _envelope_spectrum(
             f"{recording.name} holds nothing from {band_hz[0]:g} to {band_hz[1]:g} Hz. Choose a "
             f"wider band, below {nyquist_hz:g} Hz."
         )
-    # With no negative frequencies, one short inverse FFT both filters and demodulates.
-    length = fft.next_fast_len(2 * band.shape[1], real=True)
-    envelopes = 2 * np.abs(fft.ifft(band, length, norm="forward"))
+    length = fast_length_from(2 * band.shape[1])
+    envelopes = 2 * length * envelope_of(band, length)
     return AmplitudeSpectrum("envelope", *_average(envelopes, bin_hz), unit, band_hz)
 
 

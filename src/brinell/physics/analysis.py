@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from brinell.arrays import Floats
 from brinell.machine.geometry import PARTS, Bearing, Part
@@ -15,7 +14,7 @@ from brinell.physics.examination import Examination, examine
 from brinell.physics.hypotheses import SLIP
 from brinell.physics.measures import Measures, measure
 from brinell.physics.plots import make_plots
-from brinell.physics.reliability import RELIABILITY
+from brinell.physics.reliability import RELIABILITY, probability_of
 from brinell.physics.scoring import log_odds
 from brinell.physics.sources.logger import Glitch, at_buffer_rate
 from brinell.physics.sources.races import race_tones
@@ -139,7 +138,7 @@ def _families(found: Examination, odds: Floats, named: list[int]) -> dict[Part, 
     families = {}
     for part in PARTS:
         own = [row for row, one in enumerate(kept) if one.part == part and not one.is_at_rival]
-        probability = float(expit(odds[own].max(initial=-np.inf)))
+        probability = probability_of(odds[own].max(initial=-np.inf))
         likeliest = max(own, key=lambda row: odds[row], default=0)
         if defects := [row for row in named if kept[row].part == part]:
             family = _family(found, found.kept, defects[0], probability)

@@ -7,6 +7,7 @@ change here needs `python -m tools.fit_scorer`.
 
 import math
 from collections.abc import Sequence
+from statistics import median
 from typing import get_args
 
 import numpy as np
@@ -61,8 +62,8 @@ def features(
 def _in_bands(combs: Combs, measures: Measures, bases_hz: Floats) -> Floats:
     """Return the depths of each hypothesis' lines and their surroundings, as (row, band, ...)."""
     spectra, count = combs.spectra, len(combs.spectra.floor)
-    plain = np.full(len(bases_hz), count - 2)
-    bands = np.stack([measures.bands, measures.deepest, plain, plain + 1], axis=1)
+    unwhitened = np.full(len(bases_hz), count - 2)
+    bands = np.stack([measures.bands, measures.deepest, unwhitened, unwhitened + 1], axis=1)
     lines_hz = bases_hz @ _LINES.T
     places = combs.places(lines_hz)[:, None] + bands[..., None] * (combs.last + 1)
     flat = combs.ratios.reshape(2, -1)
@@ -82,15 +83,14 @@ def _in_bands(combs: Combs, measures: Measures, bases_hz: Floats) -> Floats:
     used_ratios, used_floors = combs.ratios[:, used], spectra.floor[used]
     capped = np.minimum(used_ratios[0], 4 * combs.clear_ratio) * used_floors
     low, high = (combs.places(np.outer(bases_hz[:, 0], edges))[:, None] for edges in _WINDOWS)
-    means = np.log(
-        _window_means(capped.cumsum(axis=1, dtype=float), rows[..., None], low, high) + 1e-9
-    )
+    running = capped[:, : high.max() + 2].cumsum(axis=1, dtype=float)
+    means = np.log(_window_means(running, rows[..., None], low, high) + 1e-9)
     excess = (used_ratios - noise_ratio) * used_floors
     tallest = _compressed(excess[..., _SLOWEST_POINT:].max(axis=2, initial=0))
     widths_hz = spectra.bands_hz[:, 1] - spectra.bands_hz[:, 0]
     of_band = np.stack(
         [
-            np.log(np.r_[spectra.roughness, 1, 1] + 0.3),
+            np.log(np.concatenate([spectra.roughness, [1, 1]]) + 0.3),
             np.log(spectra.loudness + 1e-3) / 3,
             np.log(widths_hz / widths_hz[-1]) / 2,
         ],
@@ -149,7 +149,7 @@ def _in_context(
     of_recording = [
         math.log(combs.averages) / 2,
         math.log(spectra.roughness.max() + 0.3),
-        math.log(np.median(spectra.roughness) + 0.3),
+        math.log(median(spectra.roughness.tolist()) + 0.3),
         min(spectra.clock.drift, 0.1) * 20 if spectra.clock else 0,
         min(len(known[0]), 4) / 2,
     ]

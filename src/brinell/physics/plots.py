@@ -1,12 +1,12 @@
 """The small arrays from which a report draws the evidence."""
 
 import numpy as np
-from scipy import fft
 
 from brinell.physics.evidence import EnvelopePlot, Plots
 from brinell.physics.examination import Examination
 from brinell.physics.spectra.blocks import plan_blocks
 from brinell.recording import Recording
+from brinell.signal.fourier import rfft
 from brinell.signal.spectrum import power_of, taper
 
 _MOST_POINTS = 4096
@@ -36,9 +36,9 @@ def make_plots(recording: Recording, found: Examination, rows: list[int], named:
     starts = starts[:: len(starts) // _MOST_BLOCKS + 1]
     blocks = np.stack([recording.samples[start : start + length] for start in starts], dtype=float)
     window = taper(length, 0.5)
-    power = power_of(fft.rfft((blocks - blocks.mean(axis=1, keepdims=True)) * window))
+    power = power_of(rfft((blocks - blocks.mean(axis=1, keepdims=True)) * window))
     return Plots(
-        spectrum_freqs_hz=fft.rfftfreq(length, 1 / recording.rate_hz),
+        spectrum_freqs_hz=np.fft.rfftfreq(length, 1 / recording.rate_hz),
         spectrum_rms=np.sqrt(2 * power.mean(axis=0)) / window.sum(),
         band_scores=tuple(
             (spectra.band_hz(band), float(score)) for band, score in enumerate(scores)

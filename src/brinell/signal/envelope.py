@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
-from scipy import fft
 
-from brinell.arrays import Bools, Floats
-from brinell.signal.spectrum import TINY, power_of, taper
+from brinell.arrays import Bools, Complexes, Floats
+from brinell.signal.fourier import envelope_of, fast_length_from, rfft
+from brinell.signal.spectrum import TINY, energy_of, taper
 
 Octaves = tuple[tuple[int, Sequence[int]], ...]
 _MOST_OCTAVES = 7
@@ -53,7 +53,7 @@ def design_bank(bins: int, narrowest: int) -> Bank:
     return Bank(octaves, weights, edges)
 
 
-def envelope_spectra(spectra: Floats, octaves: Octaves, bins: int) -> Floats:
+def envelope_spectra(spectra: Complexes, octaves: Octaves, bins: int) -> Complexes:
     """Return the first `bins` Fourier coefficients of each band's envelope.
 
     `spectra` is (blocks, frequencies), complex, with noise of unit power. The result is
@@ -61,29 +61,29 @@ def envelope_spectra(spectra: Floats, octaves: Octaves, bins: int) -> Floats:
     """
     parts = []
     for width, starts in octaves:
-        length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
+        length = fast_length_from(max(width + bins, 2 * bins))
         bands = np.zeros((len(spectra), len(starts), length), np.complex64)
         for band, start in enumerate(starts):
             bands[:, band, :width] = spectra[:, start : start + width]
-        # With no negative frequencies, one inverse FFT both filters and demodulates.
-        part = fft.rfft(np.abs(fft.ifft(bands, overwrite_x=True)))[..., :bins]
+        part = rfft(envelope_of(bands), bins=bins)
         # A band with nothing in it must stay quiet, and not be scaled up.
-        parts.append(part * (1 / np.maximum(part[..., :1].real, 0.4 * width**0.5)))
+        means = np.maximum(part[..., :1].real, 0.4 * width**0.5)
+        parts.append(part * (1 / means).astype(np.complex64))
     return np.concatenate(parts, axis=1)
 
 
-def plain_envelopes(spectra: Floats, is_noise: Bools, bins: int) -> Floats:
+def unwhitened_envelopes(spectra: Complexes, is_noise: Bools, bins: int) -> Complexes:
     """Return the unwhitened envelope spectrum with the tones, and without them.
 
     Unwhitened, a narrow resonance that stands high above the noise is not lost in a wide band.
     """
     both = np.concatenate([spectra, spectra * is_noise])
-    both *= 1 / np.sqrt(power_of(both).mean(axis=1, keepdims=True) + TINY)
+    both *= (energy_of(both)[:, None] / both.shape[1] + TINY).astype(np.complex64) ** -0.5
     envelopes = envelope_spectra(both, ((both.shape[1], [0]),), bins)
     return envelopes.reshape(2, -1, bins).swapaxes(0, 1)
 
 
-def remove_taper(spectra: Floats) -> None:
+def remove_taper(spectra: Complexes) -> None:
     """Take out the mean envelope, whose tapered ends would tower over the slowest lines."""
     shapes = _taper_shapes()[: spectra.shape[-1]]
     slow = spectra[..., : len(shapes)]
@@ -94,4 +94,4 @@ def remove_taper(spectra: Floats) -> None:
 def _taper_shapes() -> Floats:
     """Return a basis for the spectra of the taper, as whitening may have bent it."""
     bent = taper(1024) ** np.array([[0], [0.5], [1], [2]])
-    return np.linalg.qr(fft.rfft(bent).real[:, :32].T)[0].astype(np.float32)
+    return np.linalg.qr(rfft(bent).real[:, :32].T)[0].astype(np.float32)

@@ -1,14 +1,11 @@
 """Tapers, noise floors and peaks of power spectra. Frequency is on the last axis."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from brinell.arrays import Floats
+from brinell.arrays import Complexes, Floats
 
-Spectra = NDArray[np.inexact[Any]]  # complex, with their phases
 TINY = 1e-30
 AROUND = np.array([[-1], [0], [1]])
 
@@ -22,11 +19,17 @@ def taper(length: int, ramp: float = 0.1) -> Floats:
     return window
 
 
-def power_of(spectrum: Spectra) -> Floats:
+def power_of(spectrum: Complexes) -> Floats:
     """Return the squared magnitude of complex values."""
     power: Floats = np.abs(spectrum)
     power *= power
     return power
+
+
+def energy_of(spectrum: Complexes) -> Floats:
+    """Return the sum of the squared magnitudes along the last axis."""
+    energy: Floats = np.vecdot(spectrum, spectrum).real
+    return energy
 
 
 def floor_levels(power: Floats, width: int, *, averages: int = 1) -> Floats:
@@ -47,8 +50,9 @@ def spread(levels: Floats, bins: int) -> Floats:
     *rows, runs = levels.shape
     width = bins // runs
     start, stop = width // 2, width // 2 + (runs - 1) * width
-    ramps = np.diff(levels)[..., None] * (np.arange(width, dtype=levels.dtype) / width)
-    ramps += levels[..., :-1, None]
+    rising = np.arange(width, dtype=levels.dtype) / width
+    ends = np.array([levels[..., :-1].ravel(), levels[..., 1:].ravel()])
+    ramps = ends.T @ np.array([1 - rising, rising])
     values = np.empty((*rows, bins), levels.dtype)
     values[..., :start], values[..., stop:] = levels[..., :1], levels[..., -1:]
     values[..., start:stop] = ramps.reshape(*rows, -1)
@@ -94,8 +98,9 @@ def find_peaks(
     at = np.flatnonzero((inner > above) & (inner > ratio[:-2]) & (inner >= ratio[2:])) + 1
     at = at[np.argsort(-ratio[at])[:most]]
     powers = ratio[at]
-    spilt = powers * leakage(np.abs(at[:, None] - at) / points_per_bin)
-    at = at[spilt.max(axis=1, initial=0, where=powers[:, None] < powers) < 0.7 * powers]
+    bins = at.astype(np.float32) / points_per_bin
+    spilt = powers[:, None] * leakage(np.abs(bins[:, None] - bins)) * (powers[:, None] > powers)
+    at = at[spilt.max(axis=0, initial=0) < 0.7 * powers]
     return at + peak_offset(*np.sqrt(ratio[at + AROUND])), ratio[at]
 
 

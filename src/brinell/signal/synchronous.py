@@ -1,9 +1,9 @@
 """Synchronous averaging: what happens at the same angle in every turn of a shaft."""
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
+from brinell.signal.fourier import fast_length_from, rfft
 
 _POINTS_PER_CYCLE = 8
 _BLOCK, _MARGIN = 1 << 18, 32
@@ -19,13 +19,13 @@ def follow_tone(
     >>> np.diff(np.interp([1, 2, 3], times_s, cycles)).round(1).tolist()
     [99.6, 100.0]
     """
-    length = fft.next_fast_len(samples.size * 5 // 4, real=True)
+    length = fast_length_from(samples.size * 5 // 4)
     centre = round(tone_hz * length / rate_hz)
     reach = max(min(round(reach_hz * length / rate_hz), centre - 1, length // 2 - centre), 1)
-    band = fft.rfft(samples - samples.mean(), length)[centre - reach : centre + reach + 1]
+    band = rfft(samples - samples.mean(), length, bins=centre + reach + 1)[centre - reach :]
     points = _POINTS_PER_CYCLE * band.size
     steps = np.arange(points * samples.size // length + 1)
-    slow = fft.ifft(band * np.hanning(band.size + 2)[1:-1] ** 0.5, points)[: steps.size]
+    slow = np.fft.ifft(band * np.hanning(band.size + 2)[1:-1] ** 0.5, points)[: steps.size]
     cycles = np.unwrap(np.angle(slow)) / (2 * np.pi) + (centre - reach) * steps / points
     return steps * length / points / rate_hz, cycles
 

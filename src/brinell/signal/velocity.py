@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
+from brinell.signal.fourier import fast_length_within, rfft
 from brinell.signal.tones import Tones, find_tones
 
 SEGMENT_S = 4.0
@@ -50,7 +50,7 @@ class LowSpectrum:
     def integrated(self, times: int, *, gain: float = 1.0) -> Self:
         """Return the spectrum of the integral over time; `times` = -1 differentiates."""
         radians_per_s = 2 * np.pi * np.maximum(self.freqs_hz, self.step_hz)
-        return replace(self, power=self.power * gain**2 * radians_per_s ** (-2.0 * times))
+        return replace(self, power=self.power * gain**2 * np.square(radians_per_s) ** -times)
 
 
 def low_spectrum(
@@ -67,7 +67,7 @@ def low_spectrum(
     length = min(max(map(len, stretches)), round(segment_s * rate_hz))
     if length < _FEWEST_SAMPLES:
         return None
-    length = fft.prev_fast_len(length, real=True)
+    length = fast_length_within(length)
     step_hz = rate_hz / length
     bins = np.arange(1, min(int(top_hz / step_hz) + 4, length // 2))
     segments = [
@@ -78,7 +78,7 @@ def low_spectrum(
     ]
     power, pull = np.zeros(bins.size), np.zeros(bins.size)
     for segment in segments:
-        unwindowed = fft.rfft(_without_drift(segment))[: bins.size + 2].astype(complex)
+        unwindowed = rfft(_without_drift(segment), bins=bins.size + 2).astype(complex)
         # A Hann window and its derivative are three taps each. Their ratio says how many bins
         # away the power lies (Auger and Flandrin's reassignment).
         hann = 2 * unwindowed[1:-1] - unwindowed[:-2] - unwindowed[2:]

@@ -7,10 +7,18 @@ The tones of a wavy but sound race have the first mark, and lack the second.
 """
 
 import numpy as np
-from scipy import fft
 
-from brinell.arrays import Bools, Floats
-from brinell.signal.spectrum import TINY, find_peaks, floor_levels, power_of, spread, values_at
+from brinell.arrays import Bools, Complexes, Floats
+from brinell.signal.fourier import envelope_of, fast_length_from, irfft, rfft
+from brinell.signal.spectrum import (
+    TINY,
+    energy_of,
+    find_peaks,
+    floor_levels,
+    power_of,
+    spread,
+    values_at,
+)
 
 _TONE_OVER_FLOOR = 16.0  # summed over three bins; noise gets there in one bin of 10,000
 _DYNAMIC_RANGE = 1e-6  # further below the loudest noise lie only stop bands and rounding
@@ -22,7 +30,7 @@ _LONG_SERIES = 10  # more than a drive's carrier has sidebands
 
 
 def whitening_gain(
-    spectra: Floats, *, shaft_bins: tuple[float, float]
+    spectra: Complexes, *, shaft_bins: tuple[float, float]
 ) -> tuple[Floats, Floats, Floats]:
     """Return the gain that whitens each row of `spectra`, their noise floor, and their tones' bins.
 
@@ -46,14 +54,18 @@ def whitening_gain(
     places, heights = find_peaks(mean_ratio, above=_TONE_OVER_FLOOR, most=96)
     # The skirts of strong tones would still beat, so they go as far as the taper lets them reach.
     strong = heights > 100
-    for place, reach in zip(places[strong], (100 * heights[strong]) ** (1 / 6), strict=True):
-        tone[:, max(round(place - reach), 0) : round(place + reach) + 1] = True
-    tone[:, _impact_train(spectra[0], places, heights, shaft_bins)] = False
-    gain[tone] = 0
+    skirts = places[strong] + np.outer([-1, 1], (100 * heights[strong]) ** (1 / 6))
+    is_skirt = np.zeros(bins, bool)
+    for first, last in np.maximum(np.rint(skirts), 0).astype(np.intp).T.tolist():
+        is_skirt[first : last + 1] = True
+    tone |= is_skirt
+    gain *= ~tone | _impact_train(spectra[0], places, heights, shaft_bins)
     return gain, levels.mean(axis=0), places
 
 
-def moving_tones(spectrum: Floats, steady_s: Floats, *, shaft_hz: tuple[float, float]) -> Floats:
+def moving_tones(
+    spectrum: Complexes, steady_s: Floats, *, shaft_hz: tuple[float, float]
+) -> Complexes:
     """Return the part of a spectrum that is tones which follow a changing speed.
 
     `steady_s` is the shaft's angle, in seconds at its mean speed, at every sample and one beyond.
@@ -66,17 +78,17 @@ def moving_tones(spectrum: Floats, steady_s: Floats, *, shaft_hz: tuple[float, f
     return _reread(steady * (gain[0] == 0), angles[:-1])
 
 
-def _reread(spectrum: Floats, places: Floats) -> Floats:
+def _reread(spectrum: Complexes, places: Floats) -> Complexes:
     """Return the spectrum of the same wave, sampled at other places."""
     # Straight lines between the points of a denser wave dull high frequencies by a known amount.
     dulling = np.sinc(np.arange(spectrum.size, dtype=np.float32) / (_DENSER * places.size)) ** 2
-    wave = fft.irfft(spectrum * (_DENSER / dulling), _DENSER * places.size)
-    reread: Floats = fft.rfft(values_at(wave, _DENSER * places))
+    wave = irfft(spectrum * (_DENSER / dulling), _DENSER * places.size)
+    reread: Complexes = rfft(values_at(wave, _DENSER * places))
     return reread
 
 
 def _impact_train(
-    spectrum: Floats, places: Floats, heights: Floats, shaft_bins: tuple[float, float]
+    spectrum: Complexes, places: Floats, heights: Floats, shaft_bins: tuple[float, float]
 ) -> Bools:
     """Mark the bins around a long harmonic series of tones, if they add up to impacts."""
     train = np.zeros(spectrum.size, bool)
@@ -104,39 +116,41 @@ def _impact_train(
     return train
 
 
-def _is_impulsive(spectrum: Floats, tones: Floats, in_a_row: int) -> bool:
+def _is_impulsive(spectrum: Complexes, tones: Floats, in_a_row: int) -> bool:
     """Whether the tones' phases agree, so that their joint envelope is a row of impacts."""
     bins = (tones[:, None] + np.arange(-1, 3)).astype(np.intp).clip(0, spectrum.size - 1)
-    alone = np.zeros(fft.next_fast_len(3 * int(np.ptp(bins))), np.complex64)
-    alone[bins - bins.min()] = spectrum[bins]
-    power = power_of(fft.ifft(alone))
-    power /= power.mean() + TINY
-    slope = np.diff(power)
-    # With phases at random, the kurtosis is 2 or less. An impact also rises faster than it falls.
-    kurtosis = np.mean(power**2)
-    skew = np.mean(slope * slope * slope) / (np.mean(slope**2) ** 1.5 + TINY)
-    rings_down = skew > 0.15 and skew * (kurtosis - 1.5) > 0.35
+    first, span = int(bins[0, 0]), int(bins[-1, -1] - bins[0, 0])
+    alone = np.zeros(fast_length_from(3 * span), np.complex64)
+    alone[bins - first] = spectrum[bins]
+    power = envelope_of(alone) ** 2
+    power *= power.size / (power.sum() + TINY)
+    slope = power[1:] - power[:-1]
+    # With phases at random, this is 2 or less. An impact also rises faster than it falls.
+    peakedness = power @ power / power.size
+    skew = (slope * slope) @ slope * slope.size**0.5 / ((slope @ slope) ** 1.5 + TINY)
+    rings_down = skew > 0.15 and skew * (peakedness - 1.5) > 0.35
     if in_a_row >= _LONG_SERIES:
-        return bool(rings_down or (kurtosis > 3.5 and in_a_row >= 2 * _LONG_SERIES))
+        return bool(rings_down or (peakedness > 3.5 and in_a_row >= 2 * _LONG_SERIES))
     # A resonance has wide skirts, so loud impacts make a long series wherever there is room.
-    is_loud = power_of(alone).sum() > 0.4 * power_of(spectrum[bins.min() :]).sum()
-    return bool(rings_down and (not is_loud or np.ptp(bins) > 0.4 * spectrum.size))
+    is_loud = energy_of(alone) > 0.4 * energy_of(spectrum[first:])
+    return bool(rings_down and (not is_loud or span > 0.4 * spectrum.size))
 
 
 def _longest_series(tones: Floats, low: float, high: float) -> tuple[Bools, int]:
     """Mark ascending tones on multiples of one spacing within bounds. Count their longest run."""
     gaps = tones[:, None] - tones
-    upper, lower = np.nonzero((max(low, 4) <= gaps) & (gaps <= high))
-    spacings = tones[upper] / np.rint(tones[upper] / gaps[upper, lower])
-    spacings = spacings[np.abs(spacings - gaps[upper, lower]) < 0.5]
+    is_within = (max(low, 4) <= gaps) & (gaps <= high)
+    uppers, gaps = tones.repeat(is_within.sum(axis=1)), gaps[is_within]
+    spacings = uppers / np.rint(uppers / gaps)
+    spacings = spacings[np.abs(spacings - gaps) < 0.5]
     if not spacings.size:
         return np.zeros(tones.size, bool), 0
     spacings = spacings[:: spacings.size // 256 + 1, None]
     multiples = np.rint(tones / spacings)
     hits = np.abs(tones - multiples * spacings) < 0.6
     # A fraction of the true spacing hits the same tones, but never two multiples in a row.
-    latest = np.maximum.accumulate(multiples * hits, axis=1)
-    best = (np.diff(latest, axis=1) == 1).sum(axis=1).argmax()
+    latest = np.maximum.accumulate(multiples.astype(np.int32) * hits, axis=1)
+    best = (latest[:, 1:] - latest[:, :-1] == 1).sum(axis=1).argmax()
     ranks = multiples[best, hits[best]]
-    runs = np.bincount(np.cumsum(np.diff(ranks, prepend=0) > 1))
+    runs = np.bincount((ranks - np.concatenate([[0], ranks[:-1]]) > 1).cumsum())
     return hits[best], int(runs.max())

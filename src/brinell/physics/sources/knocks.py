@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
 from brinell.physics.condition.levels import Levels
@@ -16,6 +15,7 @@ from brinell.physics.evidence import BearingEvidence
 from brinell.physics.sources.lines import Line, SpectrumPeak, Symptom
 from brinell.physics.sources.shaft import HARMONICS, MOST_VANES
 from brinell.recording import Recording
+from brinell.signal.fourier import fast_length_from, irfft, rfft
 from brinell.signal.prediction import error_filter, prediction_errors
 from brinell.signal.synchronous import by_turn_and_angle, follow_tone
 
@@ -146,8 +146,8 @@ def _band_powers(
 
     A tooth often rings one resonance, which linear prediction would remove with the tones.
     """
-    length = fft.next_fast_len(samples.size, real=True)
-    spectrum, bins_per_hz = fft.rfft(samples - samples.mean(), length), length / rate_hz
+    length = fast_length_from(samples.size)
+    spectrum, bins_per_hz = rfft(samples - samples.mean(), length), length / rate_hz
     for peak in peaks:
         # A knock's own lines are the shaft's high orders, or seem unexplained.
         if peak.kind not in ("unexplained", "bearing") and peak.harmonic <= HARMONICS:
@@ -157,7 +157,7 @@ def _band_powers(
     edges = np.minimum(np.array(_BAND_EDGES_HZ) * bins_per_hz, spectrum.size).astype(np.intp)
     for low, high in pairwise(edges):
         if high > 2 * low:
-            yield fft.irfft(np.pad(spectrum[low:high], (low, 0)), length) ** 2
+            yield irfft(np.pad(spectrum[low:high], (low, 0)), length) ** 2
 
 
 def _clocks(

@@ -10,12 +10,12 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Bools, Floats, Ints
 from brinell.recording import Recording
+from brinell.signal.fourier import fast_length_from, rfft
 from brinell.signal.prediction import error_filter, interpolate, prediction_errors
-from brinell.signal.spectrum import TINY
+from brinell.signal.spectrum import TINY, power_of
 
 GlitchKind = Literal["sentinel", "spike", "step", "buffer_value", "buffer_jump"]
 
@@ -268,9 +268,11 @@ def _likeliest_buffer(samples: Floats, taps: Floats) -> tuple[int, int] | None:
     # Its rises, since one glitch spoils the prediction of many samples after it.
     fours = power[:-3] + power[1:-2] + power[2:-1] + power[3:]
     rises = np.maximum(fours[4:] - 1.5 * fours[:-4], 0)
-    length = fft.next_fast_len(power.size, real=True)
-    spectrum = fft.rfft(rises - rises.mean(), length)
-    alike = fft.irfft(spectrum * spectrum.conj(), length)[: power.size // 2]
+    length = fast_length_from(power.size)
+    spectrum = power_of(rfft(rises - rises.mean(), length))
+    # A power spectrum is real and even, so its forward transform is the autocorrelation too.
+    both_sides = np.concatenate([spectrum, spectrum[(length - 1) // 2 : 0 : -1]])
+    alike = rfft(both_sides, bins=power.size // 2).real / length
     periods = np.arange(_SHORTEST_BUFFER, max(power.size // 8, _SHORTEST_BUFFER + 1))
     sums = np.zeros(periods.size, np.float32)
     for multiple in range(1, _MULTIPLES + 1):

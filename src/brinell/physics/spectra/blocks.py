@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
 from brinell.recording import Recording
+from brinell.signal.fourier import fast_length_within
 from brinell.signal.spectrum import values_at
 
 BLOCK_TURNS = 64  # resolves an order of 3.05 from 3; longer blocks only resolve the slip
@@ -26,7 +26,7 @@ def plan_blocks(recording: Recording, block_s: float) -> tuple[int, list[int]]:
     typical = int(ordered[np.searchsorted(ordered.cumsum(), edges[-1] / 2)])
     wanted = max(block_s * recording.rate_hz, _SHORTEST)
     count = max(round(typical / wanted), math.ceil(typical / _LONGEST))
-    length = fft.prev_fast_len(typical // count, real=True)
+    length = fast_length_within(typical // count)
     return length, [
         first + block * (size // (size // length))
         for first, size in zip(edges.tolist(), sizes.tolist(), strict=False)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import gammaln
 
 from brinell.arrays import Bools, Floats, Ints
 from brinell.physics.spectra.envelopes import PADDING, Spectra
@@ -23,6 +22,7 @@ WEIGHTS_OF_TONES = np.array([0, 0.7], np.float32)
 _MOST_AVERAGES = 16  # beyond this the floor's own ripple outweighs that of the noise
 _HEIGHT_STEPS = 200  # five heights of up to 32 then fit in 16 bits
 _RATES_PER_POINT = 4  # so close together that the last harmonic misses no line
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 class Series(NamedTuple):
@@ -43,7 +43,7 @@ def surprise(total: Floats, count: Floats) -> Floats:
     """
     count = np.maximum(count, 1e-6)
     beyond = np.maximum(total, count)
-    log_chance = count * np.log(beyond) - beyond - gammaln(count) - np.log(beyond - count + 1)
+    log_chance = count * np.log(beyond) - beyond - _log_gamma(count) - np.log(beyond - count + 1)
     scores: Floats = np.where(total > count, np.maximum(-log_chance / math.log(10), 0), 0)
     return scores
 

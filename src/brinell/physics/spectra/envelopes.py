@@ -5,13 +5,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from brinell.arrays import Floats
+from brinell.arrays import Complexes, Floats
 from brinell.physics.sources.mains import is_hum
 from brinell.physics.spectra.blocks import Clock, plan_blocks
 from brinell.recording import Recording
-from brinell.signal.envelope import design_bank, envelope_spectra, plain_envelopes, remove_taper
+from brinell.signal.envelope import (
+    design_bank,
+    envelope_spectra,
+    remove_taper,
+    unwhitened_envelopes,
+)
+from brinell.signal.fourier import fast_length_from, irfft, rfft
 from brinell.signal.spectrum import AROUND, TINY, noise_floor, power_of, taper
 from brinell.signal.whitening import moving_tones, whitening_gain
 
@@ -49,7 +54,7 @@ class Spectra:
     tones: TallTones
     floor_width: int
     starts_s: Floats
-    guides: Floats
+    guides: Complexes
     clock: Clock | None
 
     @property
@@ -96,7 +101,7 @@ class Spectra:
     def loudness(self) -> Floats:
         """The noise in each band, as a multiple of that in all the high frequencies."""
         edges = (self.bands_hz / self.bands_hz[-1, 1] * (self.noise.size - 1)).astype(np.intp)
-        running = np.r_[0, np.cumsum(self.noise, dtype=float)]
+        running = np.cumulative_sum(self.noise, dtype=float, include_initial=True)
         means = (running[edges[:, 1] + 1] - running[edges[:, 0]]) / (edges[:, 1] + 1 - edges[:, 0])
         loudness: Floats = means / means[-1]
         return loudness
@@ -118,7 +123,7 @@ def measure_spectra(
     length, starts = plan_blocks(recording, block_s)
     block_s = length / recording.rate_hz
     bins = min(max(int(4.3 * fastest_hz * block_s), 128), length // 4)
-    bins = fft.next_fast_len(bins, real=True)
+    bins = fast_length_from(bins)
     bank = design_bank(length // 2, max(int(3.5 * fastest_hz * block_s), 64))
     turns = shaft_hz[1] * block_s
     scale = 1 / max(float(recording.samples.max()), -float(recording.samples.min()), TINY)
@@ -134,7 +139,7 @@ def measure_spectra(
         blocks = np.stack([recording.samples[start : start + length] for start in starts[batch]])
         blocks -= blocks.mean(axis=1, keepdims=True)
         blocks *= window
-        spectra = fft.rfft(blocks)
+        spectra = rfft(blocks)
         low = spectra[:, None, :bins] / length
         if clock:
             for spectrum, start_s in zip(spectra, starts_s[batch], strict=True):
@@ -143,9 +148,9 @@ def measure_spectra(
         gain, noise, places = whitening_gain(spectra, shaft_bins=(shaft_hz[0] * block_s, turns))
         if not first:
             tones = TallTones(places / block_s, _rms_at(spectra, places, window))
-        plain = plain_envelopes(spectra[:, high:], gain[:, high:] > 0, bins)
+        broad = unwhitened_envelopes(spectra[:, high:], gain[:, high:] > 0, bins)
         spectra *= gain
-        bands = np.concatenate([plain, envelope_spectra(spectra, bank.octaves, bins)], axis=1)
+        bands = np.concatenate([broad, envelope_spectra(spectra, bank.octaves, bins)], axis=1)
         remove_taper(bands)
         if clock and clock.smears_mains:
             # Their lines go now, while they still stand in one place.
@@ -156,8 +161,8 @@ def measure_spectra(
         noises.append(noise)
         rows = _interpolate(rows, clock, starts_s[batch], block_s)
         unwhitened += power_of(rows[:, :3]).sum(axis=0)
-        unions = (bank.weights @ rows[:, 3:].view(np.float32)).view(np.complex64)
-        envelopes += power_of(unions).sum(axis=0)
+        for block in rows[:, 3:].view(np.float32):  # One at a time, they stay in cache.
+            envelopes += power_of((bank.weights @ block).view(np.complex64))
     return Spectra(
         step_hz=1 / (PADDING * block_s),
         averages=len(starts),
@@ -173,7 +178,7 @@ def measure_spectra(
     )
 
 
-def _rms_at(spectra: Floats, places: Floats, window: Floats) -> Floats:
+def _rms_at(spectra: Complexes, places: Floats, window: Floats) -> Floats:
     around = np.clip(np.rint(places).astype(np.intp) + AROUND, 0, spectra.shape[1] - 1)
     power = power_of(spectra[:, around]).sum(axis=1).mean(axis=0).astype(float)
     # The taper's ramps take away an eighth of the power.
@@ -181,16 +186,17 @@ def _rms_at(spectra: Floats, places: Floats, window: Floats) -> Floats:
     return rms
 
 
-def _interpolate(rows: Floats, clock: Clock | None, starts_s: Floats, block_s: float) -> Floats:
+def _interpolate(
+    rows: Complexes, clock: Clock | None, starts_s: Floats, block_s: float
+) -> Complexes:
     """Return spectra with `PADDING` points a bin, as they would be at a steady speed."""
     bins = rows.shape[-1]
     length = bins * (6 if clock else 2)  # resampling needs a wave dense enough for straight lines
-    waves = fft.irfft(rows, length)
+    waves = irfft(rows, length)
     if clock:
         steady = np.zeros((*rows.shape[:2], PADDING * length), np.float32)
         for block, start_s in enumerate(starts_s):
             resampled = clock.resample(waves[block], start_s, block_s / length)
             steady[block, :, : resampled.shape[-1]] = resampled
         waves = steady
-    padded: Floats = fft.rfft(waves, PADDING * length)
-    return padded[..., : PADDING * bins]
+    return rfft(waves, PADDING * length, bins=PADDING * bins)

@@ -2,12 +2,12 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
-from brinell.arrays import Floats, Ints
+from brinell.arrays import Complexes, Floats, Ints
 from brinell.physics.sources.mains import is_hum
 from brinell.physics.spectra.blocks import Clock
 from brinell.physics.spectra.envelopes import Spectra
+from brinell.signal.fourier import fast_length_within, irfft, rfft
 from brinell.signal.spectrum import AROUND, noise_floor, peak_offset, power_of, taper
 
 _FRAME_TURNS = 16
@@ -34,22 +34,23 @@ def follow_drift(spectra: Spectra, shaft_hz: tuple[float, float]) -> Clock | Non
     """
     length = 2 * spectra.guides.shape[-1]
     frame_s = min(_FRAME_TURNS / (shaft_hz[0] * shaft_hz[1]) ** 0.5, spectra.block_s)
-    frame = fft.prev_fast_len(max(int(length * frame_s / spectra.block_s), 1), real=True)
+    frame = fast_length_within(max(int(length * frame_s / spectra.block_s), 1))
     per_block = round(2 * length / frame) - 1
     if per_block * spectra.averages < 4 or frame < 64:
         return None
-    offsets = np.linspace(0, length - frame, per_block).astype(np.intp)
+    offsets = np.arange(per_block) * (length - frame) // max(per_block - 1, 1)
     times_s = (spectra.starts_s[:, None] + (offsets + frame / 2) / length * spectra.block_s).ravel()
     step_hz = length / (2 * frame * spectra.block_s)
-    batches = np.array_split(spectra.guides, spectra.averages // 64 + 1)
+    batches = (spectra.guides[first : first + 64] for first in range(0, spectra.averages, 64))
     ratios = np.concatenate([_frame_ratios(batch, offsets, frame) for batch in batches], axis=1)
 
     freqs_hz = np.arange(frame + 1, dtype=np.float32) * step_hz
     # A higher line measures the speed more finely. The mains' lines never move.
-    worth = np.tile(np.clip(freqs_hz / shaft_hz[0], 0, 4) ** 2, (2, 1, 1))
-    worth[..., freqs_hz < 0.8 * shaft_hz[0]] = worth[..., -2:] = 0
-    for row, multiple in enumerate((1, 2)):  # An envelope swells twice in each of their cycles.
-        worth[row][:, is_hum(freqs_hz / multiple, 12 * step_hz / multiple)] *= 1e-3
+    worth = np.minimum(freqs_hz / shaft_hz[0], 4) ** 2 * (freqs_hz >= 0.8 * shaft_hz[0])
+    worth[-2:] = 0
+    # An envelope swells twice in each of their cycles.
+    hums = np.array([is_hum(freqs_hz / times, 12 * step_hz / times) for times in (1, 2)])
+    worth = np.where(hums, 1e-3 * worth, worth)[:, None]
     row, path = _best_ridge(np.log1p(np.maximum(ratios - 3, 0) * worth))
     around = ratios[row, np.arange(path.size), np.clip(path + AROUND, 0, frame)]
     clear = (around[1] > _CLEAR_RIDGE) & (path > 2)
@@ -57,13 +58,12 @@ def follow_drift(spectra: Spectra, shaft_hz: tuple[float, float]) -> Clock | Non
         return None
     line = (path + peak_offset(*np.log(around + 1e-6)))[clear]
     speeds = np.interp(times_s, times_s[clear], line / line.mean())
-    # Mirroring through the end points lets a ramp pass the smoothing unbent.
-    mirrored = np.pad(speeds, 2, "reflect", reflect_type="odd")
-    smooth = np.convolve(mirrored, np.array([1, 2, 3, 2, 1]) / 9, "valid")
-    if np.ptp(smooth) < max(_SMALLEST_DRIFT, 8 * (speeds - smooth).std()):
+    smooth = np.convolve(_mirrored(speeds), np.array([1, 2, 3, 2, 1]) / 9, "valid")
+    if (span := smooth.max() - smooth.min()) < _SMALLEST_DRIFT or span < 8 * (
+        speeds - smooth
+    ).std():
         return None
-    times_s = np.pad(times_s, 2, "reflect", reflect_type="odd")
-    smooth = np.maximum(np.pad(smooth, 2, "reflect", reflect_type="odd"), 0.01)
+    times_s, smooth = _mirrored(times_s), np.maximum(_mirrored(smooth), 0.01)
     steady_s = np.r_[0, np.cumsum(np.diff(times_s) * (smooth[1:] + smooth[:-1]) / 2)]
     return Clock(times_s, steady_s)
 
@@ -73,21 +73,30 @@ def sharpness(spectra: Spectra) -> float:
     return float((np.log(np.maximum(np.stack(spectra.outlines) / 4, 1)) ** 3).max(axis=1).sum())
 
 
-def _frame_ratios(guides: Floats, offsets: Ints, frame: int) -> Floats:
+def _mirrored(values: Floats) -> Floats:
+    """Add two values at each end, mirrored through the end points so that a ramp goes on unbent."""
+    before, after = 2 * values[0] - values[2:0:-1], 2 * values[-1] - values[-2:-4:-1]
+    return np.concatenate([before, values, after])
+
+
+def _frame_ratios(guides: Complexes, offsets: Ints, frame: int) -> Floats:
     """Return short spectra over their floor, as (guide, frame, frequency)."""
-    waves = fft.irfft(guides.swapaxes(0, 1), 2 * guides.shape[-1])
-    frames = sliding_window_view(waves, frame, axis=-1)[:, :, offsets] * taper(frame, 0.5)
-    power = power_of(fft.rfft(frames, 2 * frame)).reshape(2, -1, frame + 1)
+    waves = irfft(guides.swapaxes(0, 1), 2 * guides.shape[-1])
+    frames = waves.take(offsets[:, None] + np.arange(frame), axis=-1) * taper(frame, 0.5)
+    power = power_of(rfft(frames, 2 * frame)).reshape(2, -1, frame + 1)
     return power / noise_floor(power, 64)
 
 
 def _best_ridge(gains: Floats) -> tuple[int, Ints]:
     """Return the guide, and its bin in each frame, that gather most in steps of two bins."""
-    totals = np.pad(gains.swapaxes(0, 1), ((0, 0), (0, 0), (2, 2)))
-    reach = sliding_window_view(totals, gains.shape[-1], axis=-1)
-    for frame in range(1, len(totals)):
-        totals[frame, :, 2:-2] += reach[frame - 1].max(axis=1)
-    row, place = divmod(int(totals[-1, :, 2:-2].argmax()), gains.shape[-1])
+    totals = np.zeros((gains.shape[1], len(gains), gains.shape[-1] + 4), gains.dtype)
+    inner = totals[..., 2:-2]
+    inner[:] = gains.swapaxes(0, 1)
+    for total, reach in zip(
+        inner[1:], sliding_window_view(totals, gains.shape[-1], axis=-1), strict=False
+    ):
+        total += np.maximum.reduce(reach, axis=1)
+    row, place = divmod(int(inner[-1].argmax()), gains.shape[-1])
     path = [place]
     for total in totals[-2::-1, row]:
         step = int(total[path[-1] : path[-1] + 5].argmax()) - 2

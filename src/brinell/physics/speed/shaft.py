@@ -92,7 +92,7 @@ def _shown_speeds(spectra: Spectra, stated: Speed) -> list[Speed]:
         at, powers = find_peaks(reach, above=tallest, most=48, points_per_bin=PADDING)
         hums = is_hum(at * spectra.step_hz / (1 + row), 1.5 * spectra.step_hz / (1 + row))
         votes = np.log(powers / tallest) * np.where(hums, _WEIGHT_OF_HUM, 1)
-        found.append(np.stack([at, votes, np.full(at.size, row)]))
+        found.append([at, votes, np.full(at.size, row)])
     places, votes, rows = np.concatenate(found, axis=1)
     is_likely = (places > max(low / _WIDEST_MISTAKE, _FEWEST_TURNS * PADDING)) & (
         places < high * _WIDEST_MISTAKE
@@ -101,7 +101,9 @@ def _shown_speeds(spectra: Spectra, stated: Speed) -> list[Speed]:
     for spread in (0.25, 0.0):  # A first order's own error grows with each harmonic, until refined.
         orders = np.minimum(np.rint(places / firsts), _WEIGHTS.shape[1] - 1).astype(np.intp)
         miss = (places - orders * firsts) / (0.7 + 0.001 * places + spread * orders)
-        support = votes * _WEIGHTS[rows.astype(np.intp), orders] * np.exp(-miss * miss)
+        support = (
+            votes * _WEIGHTS[rows.astype(np.intp), orders] * np.exp(-np.minimum(miss * miss, 99))
+        )
         pull = support * orders
         firsts = ((pull @ places + 1e-9 * firsts[:, 0]) / ((pull * orders).sum(axis=1) + 1e-9))[
             :, None
