@@ -1,8 +1,11 @@
 import asyncio
+import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -49,6 +52,48 @@ def test_kept_helpers_serve_small_batches_and_a_dead_one_is_replaced():
         assert helpers() == set()
         (second,) = helpers()
     assert second != first and not psutil.pid_exists(second)
+
+
+@pytest.fixture
+def batch(tmp_path):
+    """The command at work on a large batch, and its helper, which on Linux is a fork of it."""
+    for seed, fault in enumerate(["outer", "healthy"]):
+        write_wav(simulate(fault, seed=seed, duration_s=1), tmp_path / f"{seed}.wav")
+    rows = (f"{number % 2}.wav,1480,6205,{number}" for number in range(160))
+    (tmp_path / "all.csv").write_text("\n".join(["path,rpm,bearing,point", *rows]))
+    command = [sys.executable, "-m", "brinell", "diagnose", "all.csv", "--json", "--jobs", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with psutil.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+        # Its results fill the pipe, so it cannot finish before they are read.
+        while not process.children():
+            assert process.poll() is None
+            time.sleep(0.01)
+        helper, *others = process.children()
+        if sys.platform != "linux":
+            process.kill()
+            pytest.skip("Only Linux forks.")
+        assert not others and helper.cmdline() == process.cmdline()
+        yield process, helper
+
+
+def test_a_killed_fork_loses_no_result(batch):
+    process, helper = batch
+    helper.kill()
+    rows = [json.loads(line) for line in process.communicate()[0].splitlines()]
+    assert [row["point"] for row in rows] == [str(number) for number in range(160)]
+    assert [row["verdict"] for row in rows] == ["outer", "no_fault"] * 80
+
+
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_a_fork_ends_with_the_command(batch, how):
+    process, helper = batch
+    process.stdout.readline()
+    process.send_signal(getattr(signal, how))
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == {"SIGINT": 130, "SIGKILL": -9}[how]
+    with suppress(psutil.NoSuchProcess):
+        while helper.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
 
 
 def test_no_jobs_is_refused():

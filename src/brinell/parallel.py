@@ -1,11 +1,5 @@
 """One function over many items: on this machine's cores, or on a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import (
@@ -25,20 +19,23 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from brinell.errors import BrinellError, require_extra
+from brinell.pools import Pool, call_handed, fork_pool, is_dismissed, start_pool
+from brinell.process import may_fork
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Threads start at once but share the interpreter. A process takes as long to start as this many
-# recordings take to diagnose.
+# Threads start at once but share the interpreter. A new process takes as long to start as this
+# many recordings take to diagnose.
 _ITEMS_FOR_A_PROCESS = 32
-_FEWEST_FOR_KEPT = 8
+# This many are worth handing to a process that is running already, or is a fork of this one.
+_ITEMS_FOR_A_READY_ONE = 8
+# A few files may be very long ones, of which only so many should be in memory at once.
 _FEW_JOBS = 4
 _LARGEST_CHUNK = 16
 _CONNECT_TIMEOUT_S = 5
-_IDLE_TIMEOUT_S = 60
+_WAIT_FOR_WORKERS_S = 60
 _AHEAD_ON_CLUSTER = 1000
-_ORPHAN_POLL_S = 0.5
 
 
 @cache
@@ -73,13 +70,16 @@ def map_in_order(
         yield from _on_cluster(function, items, scheduler, if_lost)
         return
     kept = _kept.get()
-    with nullcontext(kept) if kept else _Helpers() as helpers:
-        if jobs == 1 or len(items) <= (_FEWEST_FOR_KEPT if kept else 1):
+    is_forking = not kept and may_fork()
+    items_each = _ITEMS_FOR_A_READY_ONE if is_forking else _ITEMS_FOR_A_PROCESS
+    with (
+        nullcontext(kept) if kept else _Helpers(fork_pool if is_forking else start_pool) as helpers
+    ):
+        if jobs == 1 or len(items) <= (_ITEMS_FOR_A_READY_ONE if kept else 1):
             yield from map(function, items)
         elif kept:
             yield from helpers.map(function, items, jobs or min(core_count(), _FEW_JOBS))
-        elif len(items) > 2 * _ITEMS_FOR_A_PROCESS:
-            most = len(items) // _ITEMS_FOR_A_PROCESS
+        elif (most := len(items) // items_each) > 1:
             yield from helpers.map(function, items, min(jobs or core_count(), most))
         else:
             with ThreadPoolExecutor(jobs or min(core_count(), _FEW_JOBS)) as threads:
@@ -98,9 +98,9 @@ def run_each(function: Callable[[int], object], count: int, *, jobs: int | None)
             function(number)
             yield
         return
-    pool = _start_pool(jobs, threads=max(core_count() // jobs, 1), handed=function)
+    pool = start_pool(jobs, threads=max(core_count() // jobs, 1), handed=function)
     try:
-        for future in as_completed([pool.submit(_call_handed, at) for at in range(count)]):
+        for future in as_completed([pool.executor.submit(call_handed, at) for at in range(count)]):
             yield future.result()
     except BrokenExecutor as error:
         raise BrinellError(
@@ -108,13 +108,13 @@ def run_each(function: Callable[[int], object], count: int, *, jobs: int | None)
             needs=("jobs",),
         ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        pool.dismiss()
 
 
 @contextmanager
 def keeping_helpers() -> Iterator[None]:
     """Within this, helper processes outlast each `map_in_order`, so small batches use them too."""
-    with _Helpers() as helpers:
+    with _Helpers(start_pool) as helpers:
         token = _kept.set(helpers)
         try:
             yield
@@ -125,9 +125,10 @@ def keeping_helpers() -> Iterator[None]:
 class _Helpers(ExitStack):
     """Processes that share the work. They start on first need, and end on exit."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: Callable[[int], Pool]) -> None:
         super().__init__()
-        self._pool: Any = None
+        self._start = start
+        self._pool: Pool | None = None
         self.callback(self._dismiss)
         # On matrices this small, BLAS's own threads only spin and take cores from other items.
         self.enter_context(threadpool_limits(1))
@@ -137,7 +138,7 @@ class _Helpers(ExitStack):
     ) -> Iterator[Result]:
         """Work here too, so that no time is lost while the helpers start, or if one dies."""
         if jobs > 1 and self._pool is None:
-            self._pool = _start_pool(jobs - 1)
+            self._pool = self._start(jobs - 1)
         handed_out: list[Future[list[Result]]] = []
 
         def collect(future: Future[list[Result]], chunk: Sequence[Item]) -> list[Result]:
@@ -151,7 +152,7 @@ class _Helpers(ExitStack):
             handed_out[:] = [future for future in handed_out if not future.done()]
             if self._pool and len(handed_out) < 2 * (jobs - 1):
                 try:
-                    handed_out.append(self._pool.submit(_map_list, function, chunk))
+                    handed_out.append(self._pool.executor.submit(_map_list, function, chunk))
                     return partial(collect, handed_out[-1], chunk)
                 except BrokenExecutor:
                     self._dismiss()
@@ -162,48 +163,11 @@ class _Helpers(ExitStack):
 
     def _dismiss(self) -> None:
         if self._pool:
-            self._pool.shutdown(kill_workers=True)
+            self._pool.dismiss()
         self._pool = None
 
 
 _kept: ContextVar[_Helpers | None] = ContextVar("kept", default=None)
-# In a helper process, the function that it was started with.
-_handed: list[Any] = []
-
-
-def _start_pool(count: int, *, threads: int = 1, handed: object = None) -> Any:
-    # Unlike multiprocessing, loky does not run a user's script again in each new process.
-    import loky
-
-    limits = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
-    return loky.ProcessPoolExecutor(
-        count,
-        timeout=_IDLE_TIMEOUT_S,
-        env=dict.fromkeys(limits, str(threads)),
-        initializer=_start_helper,
-        initargs=(handed, os.getpid()),
-    )
-
-
-def _start_helper(handed: object, parent_id: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, args=(parent_id,), daemon=True).start()
-    _handed.append(handed)
-
-
-def _end_with_parent(parent_id: int) -> None:
-    """A parent that is killed cannot dismiss its helpers."""
-    # Windows keeps a dead parent's id, and has a handle to wait on instead.
-    if sys.platform == "win32" and (parent := multiprocessing.parent_process()):
-        parent.join()
-    else:
-        while os.getppid() == parent_id:
-            time.sleep(_ORPHAN_POLL_S)
-    os._exit(1)
-
-
-def _call_handed(number: int) -> None:
-    _handed[0](number)
 
 
 def _chunks(items: Sequence[Item], jobs: int) -> Iterator[Sequence[Item]]:
@@ -216,7 +180,7 @@ def _chunks(items: Sequence[Item], jobs: int) -> Iterator[Sequence[Item]]:
 
 
 def _map_list(function: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
-    return list(map(function, chunk))
+    return [function(item) for item in chunk if not is_dismissed()]
 
 
 def _ahead(started: Iterable[Item], count: int) -> Iterator[Item]:
@@ -293,7 +257,7 @@ def _wait_for(future: Any, client: Any) -> Any:
     while not future.done():
         with suppress(TimeoutError):
             return future.result(timeout=5)
-        client.wait_for_workers(1, timeout=_IDLE_TIMEOUT_S)
+        client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_S)
     return future.result()
 
 

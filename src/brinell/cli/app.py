@@ -7,6 +7,7 @@ from cyclopts import App, CycloptsError, CycloptsPanel, MissingArgumentError, Pa
 
 from brinell.cli.console import fail
 from brinell.errors import BrinellError, explaining_absent_libraries
+from brinell.process import dedicate_to_batches, importing_for_good
 
 COMMANDS = {
     "demo": "Try brinell on simulated machines.",
@@ -24,6 +25,7 @@ COMMANDS = {
     "fetch": "Download a public data set.",
     "reproduce": "Measure the papers' results beside the published ones.",
 }
+_BATCH_COMMANDS = ("diagnose", "features", "trend")
 
 
 def _explain(error: CycloptsError) -> object:
@@ -55,7 +57,10 @@ def run() -> None:
             stream.reconfigure(errors="replace")
     try:
         for name in COMMANDS.keys() & sys.argv[1:2]:
-            app[name].help = None  # Its own page shows its docstring, with the example.
+            if name in _BATCH_COMMANDS:
+                dedicate_to_batches()
+            with importing_for_good():
+                app[name].help = None  # Its own page shows its docstring, with the example.
         with explaining_absent_libraries():
             app()
     except BrinellError as error:
