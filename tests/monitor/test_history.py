@@ -97,6 +97,18 @@ def test_a_step_in_load_excuses_no_growth_roughness_or_later_wear():
     assert first_alarm(life(*calm, *[1.7] * 6, *[1] * 6, 1.2, 1.35, 1.5, *[1.65] * 6)) == 79
 
 
+def test_a_step_that_climbs_on_alarms_though_single_readings_scatter_below_the_limit():
+    climb = [1.6] * 6 + [1.8, 2.1] * 6
+    assert first_alarm(life(*[1] * 60, *climb)) == 69
+    assert first_alarm(life(*[1] * 60, *[1.6] * 6, *[1.5, 1.9] * 20)) is None
+
+
+def test_wear_does_not_become_usual_at_speeds_that_were_not_seen_before():
+    before = [{"rpm": rpm} for rpm in (1400, 1600) * 30]
+    worn = [{"level": level} for level in np.linspace(1.4, 2.1, 20)]
+    assert 60 < first_alarm(life(*before, *worn)) < 80
+
+
 @pytest.mark.parametrize("rate", [1.002, 1.02, 1.07, 1.15, 1.3, 1.6])
 def test_steady_growth_is_never_taken_for_load(rate):
     levels = np.r_[np.ones(600), rate ** np.arange(1, 300).clip(max=np.log(9) / np.log(rate))]
@@ -173,7 +185,8 @@ def test_own_limits_take_the_place_of_the_learned_ones():
     statuses, now = follow(rising, limits=Limits(alert_level=4, danger_level=8))
     assert statuses[6:] == ["ok"] * 4 + ["check", "alert", "alert", "danger"]
     assert (now.limit, now.reason) == (4, "The level is 9 g, past its limit of 8.")
-    assert follow(rising, limits=Limits(alert_level=1.2))[1].first_alarm == START + 7 * HOUR
+    only_alert = follow(rising, limits=Limits(alert_level=1.2))[1]
+    assert [alarm.time for alarm in only_alert.alarms] == [START + 7 * HOUR, START + 9 * HOUR]
 
 
 @pytest.mark.parametrize("state", ["dead", "humming"])
@@ -197,6 +210,12 @@ def test_an_alarm_whose_signs_have_gone_says_so_and_can_be_closed():
     assert follow(readings, [event("acknowledge", 5 * 720 + 1)])[1].alarm == "danger"
     _, closed = follow(readings, [event("acknowledge", 7 * 720 + 1)])
     assert (closed.status, closed.alarm, len(closed.alarms)) == ("ok", None, 1)
+
+
+def test_signs_have_not_gone_when_another_set_up_has_learned_the_damage():
+    faster = {"level": 6.0, "rate_hz": 51_200}
+    _, now = follow(life(*[1] * 4, 6, 6, *[faster] * 6, every=MONTH))
+    assert (now.alarm, now.signs_gone) == ("danger", None)
 
 
 def test_an_acknowledgement_lasts_until_the_alarm_deepens():

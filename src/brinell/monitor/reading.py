@@ -122,6 +122,11 @@ class Reading:
         return self.time.timestamp()
 
     @property
+    def setup(self) -> str:
+        """Levels can be compared only within one unit, sample rate and stated condition."""
+        return f"{self.form} in {self.unit} at {self.rate_hz:.2g} Hz, {self.condition}"
+
+    @property
     def precedence(self) -> tuple[float, float, float]:
         """Of a point's readings with one time, the longest counts, and then the loudest."""
         return self.duration_s, self.level, self.kurtosis or 0.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.machine.geometry import PARTS
-from brinell.monitor.history.load import LoadStep
+from brinell.monitor.history.load import Load
 from brinell.monitor.reading import BANDS_HZ, Reading
 
 LEARNING_READINGS = 4
@@ -19,7 +19,7 @@ BAND_MEASURES = tuple(f"band {number}" for number in range(len(BANDS_HZ)))
 _MEASURES = (*_NAMED, *BAND_MEASURES)
 _ROW_LENGTH = 1 + len(_MEASURES)
 _KEPT = 64
-_SAME_SPEED = 0.05
+_SAME_SPEED, _DIFFERENT_SPEED = 0.05, 0.15
 # Speeds this close share their answer, which keeps a long replay quick.
 _SPEED_STEP = 0.02
 _NEAREST = 3
@@ -27,6 +27,9 @@ _NEAREST = 3
 _STEEPEST_POWER = 3.0
 # A young reading further above the typical one than this was a mishap, and not scatter.
 _WIDEST_SCATTER = 3.0
+_HIGH_QUANTILE = 0.9
+# A speed that is further from those seen is a mistake, and must not overflow.
+_FURTHEST_STEP = math.log(1000)
 
 
 class Usual(NamedTuple):
@@ -53,7 +56,7 @@ class Baseline:
     offered: int = 0
     stride: int = 1
     seen_turning: int = 0
-    load: LoadStep = field(default_factory=LoadStep)
+    load: Load = field(default_factory=Load)
     first_seen: dict[str, int] = field(default_factory=dict)
     sizes: dict[str, list[float]] = field(default_factory=dict)
 
@@ -78,7 +81,7 @@ class Baseline:
 
     def is_new(self, finding: str) -> bool:
         """Tell whether a finding was absent in the point's youth."""
-        youth = max(LEARNING_READINGS, self.offered // 2)
+        youth = _half(self.offered)
         return self.first_seen.get(finding, youth) >= youth
 
     def usual(self, rpm: float | None) -> dict[str, Usual]:
@@ -93,24 +96,33 @@ def _table(rows: bytes) -> Floats:
 @lru_cache(maxsize=1024)
 def _usual(rows: bytes, speed_step: int | None) -> dict[str, Usual]:
     table = _table(rows).astype(float)
-    speeds, lows, values = table[:, 0], table[:, 1:], table[:, 1:]
+    speeds, values = table[:, 0], table[:, 1:]
+    lows, earlier = values, values[:0]
     if speed_step is not None and speeds.any():
         rpm = math.exp(speed_step * _SPEED_STEP)
         # How far, in logarithms, this speed is above each one seen.
         steps = np.log(rpm / np.where(speeds > 0, speeds, rpm))
         steps[np.abs(steps) <= _SPEED_STEP] = 0
         if steps.any():
-            lows, values = _carried(values, steps, *_speed_law(rows))
+            # The rows nearest in speed may all be late ones, which wear has already raised.
+            half, law = _half(len(table)), _speed_law(rows)
+            earlier = _carried(values[:half], steps[:half], *law)[1]
+            lows, values = _carried(values, steps, *law)
     usual = {}
-    for name, low, column in zip(_MEASURES, lows.T.tolist(), values.T.tolist(), strict=True):
+    columns = (part.T.tolist() for part in (lows, values, earlier))
+    for name, low, column, early in zip(_MEASURES, *columns, strict=True):
         if seen := [value for value in column if value]:
             # Slow wear must not drag the baseline up, but the end of run-in may bring it down.
-            half = max(LEARNING_READINGS, len(seen) // 2)
-            young = sorted(seen[:half])
+            half = _half(len(seen))
+            young = sorted(min(seen[:half], [x for x in early if x] or [math.inf], key=_median))
             typical = min(_median(young), _median(seen[-half:]))
-            high = min(young[int(0.9 * (len(young) - 1))], _WIDEST_SCATTER * typical)
+            high = min(young[int(_HIGH_QUANTILE * (len(young) - 1))], _WIDEST_SCATTER * typical)
             usual[name] = Usual(typical, max(high, typical), _median(low))
     return usual
+
+
+def _half(count: int) -> int:
+    return max(LEARNING_READINGS, count // 2)
 
 
 def _median(values: list[float]) -> float:
@@ -122,7 +134,7 @@ def _carried(values: Floats, steps: Floats, powers: Floats, doubt: float) -> tup
     """Return the least and the most that the rows nearest in speed could be, `steps` away."""
     distances = np.abs(steps)
     near = distances <= max(_SAME_SPEED, np.sort(distances)[:_NEAREST][-1])
-    steps = np.clip(steps[near, None], -math.log(1e3), math.log(1e3))
+    steps = np.clip(steps[near, None], -_FURTHEST_STEP, _FURTHEST_STEP)
     likely, margin = values[near] * np.exp(powers * steps), np.exp(doubt * np.abs(steps))
     return likely / margin, likely * margin
 
@@ -140,6 +152,6 @@ def _speed_law(rows: bytes) -> tuple[Floats, float]:
         logs = np.log(np.maximum(table[table[:, 0].argsort(kind="stable")], 1e-30))
         half = len(logs) // 2
         rise = np.median(logs[-half:], axis=0) - np.median(logs[:half], axis=0)
-        if rise[0] > 3 * _SAME_SPEED:
+        if rise[0] > _DIFFERENT_SPEED:
             return np.clip(rise[1:] / rise[0], 0, _STEEPEST_POWER), middle / 2
     return np.full(len(_MEASURES), middle), middle

@@ -33,7 +33,7 @@ class Episode:
     """An alarm that stands. `confirmed` is the level that no later reading can take back.
 
     `signs` are those that last bore out its level, at `shown`. `quiet` counts the running readings
-    since `last_sign`.
+    since `last_sign` in its `setup`. Any other may have learned the damage as usual.
     """
 
     steps: list[Raised]
@@ -43,6 +43,7 @@ class Episode:
     confirmed: Level | None = None
     part: str | None = None
     finding: str | None = None
+    setup: str = ""
     quiet: int = 0
     acknowledged: Event | None = None
 
@@ -106,8 +107,10 @@ def moved(
 
     episode = episode or Episode([], reading.time, reading.time)
     episode.confirmed = held
-    episode.quiet = 0 if signs else episode.quiet + 1
-    episode.last_sign = reading.time if signs else episode.last_sign
+    if signs:
+        episode.last_sign, episode.setup, episode.quiet = reading.time, reading.setup, 0
+    elif reading.setup == episode.setup:
+        episode.quiet += 1
     episode.part = next((kind for kind in grounds if kind in PARTS), episode.part)
     episode.finding = next((x.finding for x in grounds.values() if x.finding), episode.finding)
     # The reason for a danger is not replaced by a milder one.

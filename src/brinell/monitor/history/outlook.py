@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brinell.monitor.reading import DAY_S
+
 _RECENT = 16
 _SPREAD = 64
 _RECENT_WINDOWS = (4, 8, 16)
@@ -18,7 +20,6 @@ _LEAST_SHARE = 0.35
 _MARGIN_ERRORS = 2.0
 _PARTS = 4
 _STEADY_SHARE = 0.25
-_DAY_S = 86_400
 
 Sample = tuple[float, float]
 
@@ -53,7 +54,7 @@ class Course:
 
         >>> course = Course()
         >>> for day in range(11):
-        ...     course.follow(day * 86_400, 0.25 * 2 ** (day / 10))
+        ...     course.follow(day * DAY_S, 0.25 * 2 ** (day / 10))
         >>> course.days_to_limit()
         (10.0, 20.0)
         """
@@ -81,7 +82,7 @@ def _fit(window: list[Sample]) -> _Fit | None:
     if len(window) < _RECENT_WINDOWS[0]:
         return None
     times_s, shares = np.array(window).T
-    days, logs = (times_s - times_s[-1]) / _DAY_S, np.log(shares)
+    days, logs = (times_s - times_s[-1]) / DAY_S, np.log(shares)
     slope, now = np.polyfit(days, logs, 1).tolist()
     scatter = max(float(np.std(logs - slope * days, ddof=2)), 1e-9)
     error, span = scatter / (days.std() * math.sqrt(days.size)), -float(days[0])

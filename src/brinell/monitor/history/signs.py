@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from brinell.machine.geometry import PART_NAMES, PARTS, Part
 from brinell.monitor.history.baseline import BAND_MEASURES, Baseline, Usual
+from brinell.monitor.history.load import Load
 from brinell.monitor.reading import BAND_NAMES, Reading
 from brinell.physics.condition.severity import LIMITS, STRICTEST
 from brinell.units import plain
@@ -34,6 +35,9 @@ class Sign(NamedTuple):
     def says(self, verb: str = "is") -> str:
         return f"{self.subject} {verb} {self.rest}."
 
+    def at_most(self, strength: Strength) -> "Sign":
+        return self._replace(strength=min(self.strength, strength))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
@@ -41,6 +45,11 @@ class Limits:
 
     alert_level: float | None = None
     danger_level: float | None = None
+
+    @property
+    def danger(self) -> float | None:
+        """The level of danger. Where only an alert was set, it lies a doubling above that."""
+        return self.danger_level or (self.alert_level and 2 * self.alert_level)
 
 
 # Scores are minus the logarithm of the chance that noise fits as well.
@@ -57,15 +66,17 @@ GROWTH = {Strength.SEVERE: 4.0, Strength.STRONG: 2.0, Strength.WEAK: 1.6}
 _BAND_GROWTH = {Strength.STRONG: 3.0, Strength.WEAK: 2.0}
 # A band with less of the level than this holds little but the converter's own noise.
 _LEAST_BAND_SHARE = 0.05
+# The lowest limit stays this far above what the young bearing often reached.
 _ABOVE_YOUNG_HIGH = 1.25
-_ABOVE_LOAD_STEP = 1.15
-# A doubling, as scatter may make it look.
-_LARGEST_LOAD_STEP = 2.25
-_HIGHEST_UNDER_LOAD = 2.1
+# A step in load excuses no more growth than this: a doubling, as scatter may make it look.
+_GROWTH_UNDER_LOAD = {Strength.STRONG: 2.25, Strength.WEAK: 2.15}
+# A kurtosis this far above usual shows new impacts, which no load explains.
+_ROUGHER = 1.25
 # Load scales all of the vibration, so no measure outgrows the level by this much.
 _OUTGROWS = 1.35
 _ROUGH_MM_S = LIMITS[STRICTEST].velocity_mm_s[-1]
 _IMPULSIVE_KURTOSIS = 6.0
+# Noise alone looks like a turning shaft in up to this share of the readings.
 _CHANCE_TURNING = 0.1
 _BY_URGENCY = {"plan": Strength.STRONG, "urgent": Strength.SEVERE}
 
@@ -88,7 +99,7 @@ def stated_signs(reading: Reading, limits: Limits) -> dict[str, Sign]:
         strength = Strength.SEVERE if reading.zone == "D" else Strength.STRONG
         rest = f"{plain(reading.velocity_mm_s)} mm/s, in zone {reading.zone}"
         signs["zone"] = Sign(strength, "Velocity", rest)
-    own = {Strength.STRONG: limits.alert_level, Strength.SEVERE: limits.danger_level}
+    own = {Strength.STRONG: limits.alert_level, Strength.SEVERE: limits.danger}
     for strength, limit in own.items():
         if limit and reading.level >= limit:
             amount = f"{plain(reading.level)} {reading.unit or ''}".strip()
@@ -113,19 +124,13 @@ def findings_of(reading: Reading) -> dict[str, float]:
     return sizes | {"impacts": 0.0} if reading.impacts >= _CLEAR_SCORE else sizes
 
 
-def growth_signs(
-    reading: Reading, baseline: Baseline, usual: dict[str, Usual], limits: Limits
-) -> dict[str, Sign]:
-    """Return the signs of a change from the baseline, by kind.
+def growth_signs(reading: Reading, baseline: Baseline, usual: dict[str, Usual]) -> dict[str, Sign]:
+    """Return the signs of a change from the baseline, by kind, but for that of the level.
 
     A measure that only grows along with the level gives no sign of its own.
     """
     signs: dict[str, Sign | None] = {}
     along = _OUTGROWS * reading.level / usual["level"].typical
-    if not limits.alert_level:
-        most = Strength.STRONG if limits.danger_level else Strength.SEVERE
-        signs["level"] = _growth("The level", reading.level, usual["level"], most=most)
-
     for measure, name, value in zip(BAND_MEASURES, BAND_NAMES, reading.bands, strict=False):
         band = usual.get(measure)
         if band and value > max(along * band.typical, _LEAST_BAND_SHARE * reading.level):
@@ -143,13 +148,12 @@ def growth_signs(
 
     # Against its own past, a race's line shows before one snapshot could prove it.
     part = reading.part or max(_RACES, key=reading.depth)
-    if (reading.part or reading.depth(part) >= _SOUND_DEPTH) and reading.score(
-        part
-    ) >= _TRACE_SCORE:
+    is_deep = reading.depth(part) >= _SOUND_DEPTH
+    if (reading.part or is_deep) and reading.score(part) >= _TRACE_SCORE:
         depth = usual.get(f"{part}_depth")
         if depth and reading.depth(part) >= level_limit(depth, Strength.STRONG):
             # The snapshot alone and the point's past are two witnesses already.
-            is_pressing = bool(reading.part) and reading.depth(part) >= _SOUND_DEPTH
+            is_pressing = bool(reading.part) and is_deep
             signs[part] = _damage(Strength.STRONG, part)._replace(is_pressing=is_pressing)
 
     # Pistons strike and gears whine all their lives: such a finding counts if it is new, or grows.
@@ -159,28 +163,31 @@ def growth_signs(
         if growth >= max(along, GROWTH[Strength.STRONG]):
             signs[key] = _found(Strength.STRONG, title, f"{growth:.1f} times its first size")
         # A step in load lifts a tone that was always there past the size at which it is reported.
-        elif baseline.is_new(key) and (key == "impacts" or baseline.load.size == 1):
+        elif baseline.is_new(key) and (key == "impacts" or not baseline.load.has_stepped):
             signs[key] = _found(Strength.WEAK, title, "new")
     return {kind: sign for kind, sign in signs.items() if sign}
 
 
-def under_load(
-    reading: Reading, baseline: Baseline, usual: dict[str, Usual], sign: Sign | None
-) -> tuple[float, Sign | None]:
-    """Return the level's limit and its `sign`, allowing for a step in load where there was one.
+def level_sign(reading: Reading, usual: Usual, load: Load | None) -> tuple[float, Sign | None]:
+    """Return the level's limit and its sign. The step of a `load` raises the lower limits.
 
-    Load scales the vibration, while damage also roughens it. No load excuses more than a doubling.
+    A step that climbs on shows sooner in the mean of the last readings than in any one of them.
     """
-    kurtosis, level, size = usual.get("kurtosis"), usual["level"], baseline.load.size
-    is_rougher = kurtosis and (reading.kurtosis or 0) >= _ABOVE_YOUNG_HIGH * kurtosis.typical
-    if is_rougher or not 1 < size < _LARGEST_LOAD_STEP:
-        return level_limit(level), sign
-    limit = min(_ABOVE_LOAD_STEP * size * level.high, _HIGHEST_UNDER_LOAD * _reference(level))
-    if reading.level < limit:
-        sign = None
-    elif sign and reading.level < _ABOVE_YOUNG_HIGH * limit:
-        sign = sign._replace(strength=Strength.WEAK)
-    return max(limit, level_limit(level)), sign
+    limits = {strength: level_limit(usual, strength) for strength in GROWTH}
+    if load:
+        for margins, strength in enumerate((Strength.WEAK, Strength.STRONG), start=1):
+            settled = usual.typical * load.size * load.margin**margins
+            most = _GROWTH_UNDER_LOAD[strength] * _reference(usual)
+            limits[strength] = max(limits[strength], min(settled, most))
+    sign, limit = _past("The level", reading.level, usual, limits), limits[Strength.WEAK]
+    if sign and load and load.mean_growth * usual.typical >= limit:
+        sign = sign._replace(strength=max(sign.strength, Strength.STRONG), is_pressing=True)
+    return limit, sign
+
+
+def is_rougher(reading: Reading, usual: dict[str, Usual]) -> bool:
+    """Load scales the vibration, while damage also roughens it."""
+    return "kurtosis" in usual and (reading.kurtosis or 0) >= _ROUGHER * usual["kurtosis"].typical
 
 
 def is_start_up(reading: Reading, baseline: Baseline, last_level: float) -> bool:
@@ -222,8 +229,11 @@ def _growth(
     steps: dict[Strength, float] = GROWTH,
     most: Strength = Strength.SEVERE,
 ) -> Sign | None:
-    growth = value / _reference(usual)
-    for strength, step in steps.items():
-        if growth >= step:
-            return Sign(min(strength, most), name, f"{value / usual.typical:.1f} times usual")
-    return None
+    limits = {strength: step * _reference(usual) for strength, step in steps.items()}
+    sign = _past(name, value, usual, limits)
+    return sign and sign.at_most(most)
+
+
+def _past(name: str, value: float, usual: Usual, limits: dict[Strength, float]) -> Sign | None:
+    passed = [strength for strength, limit in limits.items() if value >= limit]
+    return Sign(max(passed), name, f"{value / usual.typical:.1f} times usual") if passed else None

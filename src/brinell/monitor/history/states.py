@@ -26,12 +26,13 @@ from brinell.monitor.history.signs import (
     findings_of,
     growth_signs,
     has_turned,
+    is_rougher,
     is_start_up,
     level_limit,
+    level_sign,
     stated_signs,
-    under_load,
 )
-from brinell.monitor.reading import Reading
+from brinell.monitor.reading import DAY_S, Reading
 from brinell.monitor.status import Event, Result, Status
 
 _STOPPED_BELOW = 1 / 8
@@ -39,7 +40,8 @@ _STOPPED_BELOW = 1 / 8
 _LOUDEST_AT_REST = {"g": 0.05, "mm/s": 0.5}
 # One reading can be a mishap, so it takes two to say what is far from usual.
 _FEWEST_TO_COMPARE = 2
-_LONG_WAIT_S = 6 * 86_400
+# A route is walked weekly at most, so after a wait this long no second reading is near.
+_LONG_WAIT_S = 6 * DAY_S
 # Signs have long gone after this many running readings without one, or two over a long wait.
 _GONE_READINGS = 24
 _SETUPS_KEPT = 8
@@ -50,9 +52,8 @@ _INTERVAL_FADES = 0.95
 class Life:
     """What is remembered since the last repair.
 
-    `recent` holds each of the last readings' signs, as kind: strength. Levels are comparable only
-    within one unit, sample rate and stated condition, so each such set-up has its baseline.
-    `running` is the last reading of the running machine, and the fields after it describe it.
+    `recent` holds each of the last readings' signs, as kind: strength. Each set-up has its
+    baseline. `running` is the last reading of the running machine, and later fields describe it.
     """
 
     baselines: dict[str, Baseline] = field(default_factory=dict)
@@ -130,10 +131,8 @@ def take_reading(state: State, reading: Reading, limits: Limits) -> Result:
         state.interval_s = max(waited_s, _INTERVAL_FADES * (state.interval_s or 0))
     state.count, state.time, state.at_s = state.count + 1, reading.time, at_s
     sensor = None if reading.state in ("running", "stopped") else reading.state
-    state.sensor, state.sensor_since = (
-        sensor,
-        (state.sensor_since or reading.time) if sensor else None,
-    )
+    state.sensor = sensor
+    state.sensor_since = (state.sensor_since or reading.time) if sensor else None
 
     signs = stated_signs(reading, limits)
     baseline = _baseline_for(life, reading)
@@ -166,9 +165,8 @@ def take_reading(state: State, reading: Reading, limits: Limits) -> Result:
 
 
 def _baseline_for(life: Life, reading: Reading, *, afresh: bool = False) -> Baseline:
-    setup = f"{reading.form} in {reading.unit} at {reading.rate_hz:.2g} Hz, {reading.condition}"
-    known = life.baselines.pop(setup, None)
-    life.baselines[setup] = baseline = known if known and not afresh else Baseline()
+    known = life.baselines.pop(reading.setup, None)
+    life.baselines[reading.setup] = baseline = known if known and not afresh else Baseline()
     if len(life.baselines) > _SETUPS_KEPT:
         del life.baselines[next(iter(life.baselines))]
     return baseline
@@ -205,23 +203,26 @@ def _with_growth(
     limits: Limits,
 ) -> dict[str, Sign]:
     """Return the `stated` signs with those of growth, and note how near the limits are."""
-    signs, danger_level = dict(stated), limits.danger_level
+    signs, danger_level, level = dict(stated), limits.danger, usual.get("level")
     life.limit, life.growth, life.is_loaded = limits.alert_level, None, False
-    if (level := usual.get("level")) and baseline.learned and reading.level:
+    if level and baseline.learned and reading.level:
         life.growth = reading.level / level.typical
+        danger_level = danger_level or level_limit(level, Strength.SEVERE)
         baseline.load.follow(life.growth)
     if level and baseline.offered >= _FEWEST_TO_COMPARE:
-        for kind, sign in growth_signs(reading, baseline, usual, limits).items():
+        grown = growth_signs(reading, baseline, usual)
+        if not limits.alert_level:
+            may_be_load = not (stated or grown or is_rougher(reading, usual))
+            load = baseline.load if may_be_load and baseline.load.has_stepped else None
+            limit, sign = level_sign(reading, level, load)
+            life.limit = limit if baseline.learned else None
+            life.is_loaded = level_limit(level) <= reading.level < limit
+            if sign:
+                grown = {"level": sign.at_most(Strength.STRONG) if limits.danger else sign} | grown
+        for kind, sign in grown.items():
             counts = baseline.learned or sign.strength == Strength.SEVERE
             if counts and (kind not in signs or sign.strength >= signs[kind].strength):
                 signs[kind] = sign
-    if level and baseline.learned and not limits.alert_level:
-        danger_level = danger_level or level_limit(level, Strength.SEVERE)
-        life.limit = level_limit(level)
-        if signs.keys() <= {"level"}:
-            life.limit, left = under_load(reading, baseline, usual, signs.get("level"))
-            life.is_loaded = bool(signs) and not left
-            signs = {"level": left} if left else {}
     life.danger_share = max(
         reading.level / (danger_level or math.inf),
         (reading.velocity_mm_s or 0) / (reading.limits_mm_s or [math.inf])[-1],

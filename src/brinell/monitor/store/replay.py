@@ -11,7 +11,7 @@ from brinell.errors import BrinellError
 from brinell.monitor.history.follow import advance, after_events, status_of
 from brinell.monitor.history.signs import Limits
 from brinell.monitor.history.states import State
-from brinell.monitor.reading import Reading, reading_of
+from brinell.monitor.reading import DAY_S, Reading, reading_of
 from brinell.monitor.register import Entry
 from brinell.monitor.status import Alarm, Event
 from brinell.monitor.store import rows
@@ -28,7 +28,7 @@ from brinell.monitor.store.snapshots import SELECT_SNAPSHOTS, measurement_from
 _CHECKPOINT_EVERY = 256
 _PAGE = 2000
 # Readings that have been overdue for longer are an archive's: no feed has gone silent.
-_ARCHIVE_AGE_S = 30 * 86_400
+_ARCHIVE_AGE_S = 30 * DAY_S
 _WHATEVER_THE_FACTS = ("level", "kurtosis", "duration_s")
 SELECT_EVENTS = "SELECT events.*, point FROM events JOIN points ON points.id = point_id"
 
