@@ -104,7 +104,7 @@ def test_a_step_that_climbs_on_alarms_though_single_readings_scatter_below_the_l
 
 
 def test_wear_does_not_become_usual_at_speeds_that_were_not_seen_before():
-    before = [{"rpm": rpm} for rpm in (1400, 1600) * 30]
+    before = [{"rpm": rpm} for rpm in (1400, 1400, 1600, 1600) * 15]
     worn = [{"level": level} for level in np.linspace(1.4, 2.1, 20)]
     assert 60 < first_alarm(life(*before, *worn)) < 80
 
