@@ -3,6 +3,9 @@
 XLA shares out each operation among its threads. On networks this small they mostly wait for each
 other, and two are hardly faster than one. So an operation keeps to one thread, and the cores run
 one compiled program side by side, each on its own slice of a batch.
+
+No option of the compiler keeps a matrix product to one thread. Only `PJRT_NPROC=1` does, for the
+whole process, so the command sets that variable and the library leaves it to the caller.
 """
 
 import ctypes
@@ -16,7 +19,7 @@ from brinell.parallel import core_count
 compiled = partial(
     jax.jit,
     compiler_options={
-        "xla_cpu_multi_thread_eigen": False,
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
         # XLA leaves half of an AVX-512 register idle unless asked. Other processors ignore this.
         "xla_cpu_prefer_vector_width": 512,
         # Ordered to reuse memory, a step stays in cache.
@@ -33,8 +36,11 @@ def slices_at_once() -> int:
 
 
 @cache
-def keep_scratch_memory() -> None:
-    """Stop glibc from returning XLA's scratch buffer after each step, which halves the speed."""
+def prepare_process() -> None:
+    """Make the two settings that hold for a whole process. Neither changes any result."""
+    # A program then runs in the thread that calls it. JAX reads this at its first computation.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
+    # glibc would return XLA's scratch buffer after each step, which halves the speed.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for setting, megabytes in ((trim_threshold, 128), (top_pad, 64), (mmap_threshold, 60)):

@@ -14,7 +14,7 @@ from jax.flatten_util import ravel_pytree
 
 from brinell.arrays import Floats, Ints
 from brinell.learn.networks import layers
-from brinell.learn.networks.compiling import compiled, keep_scratch_memory, slices_at_once
+from brinell.learn.networks.compiling import compiled, prepare_process, slices_at_once
 from brinell.learn.networks.network import Network, Weights
 
 _DECAYS, _EPSILON = (0.9, 0.999), 1e-8
@@ -39,13 +39,13 @@ class Descent:
     """Each slice has a copy of the weights and updates it alike, so the cores meet once a step."""
 
     def __init__(self, network: Network, weights: Weights, *, slices: int) -> None:
-        keep_scratch_memory()
+        prepare_process()
         self._network, self._steps = network, 0
         self._cores = min(slices, slices_at_once())
         self._others = ThreadPoolExecutor(self._cores)
         packed = _pack(weights, np.concatenate)
         zeros = [np.zeros_like(part) for part in packed]
-        self._states = [jax.tree.map(jnp.array, (packed, zeros, zeros)) for _ in range(slices)]
+        self._states = [jax.device_put((packed, zeros, zeros), may_alias=False) for _ in range(slices)]
         self._gradients = [jax.device_put(zeros)] * slices
 
     @property
