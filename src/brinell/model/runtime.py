@@ -64,7 +64,7 @@ class Runtime:
                 ):
                     target[block] = part
 
-        cores = min(core_count(), len(windows) // step)
+        cores = min(core_count(), round(len(windows) / step))
         others = [_THREADS.submit(fill) for _ in range(cores - 1)]
         fill()
         for other in others:

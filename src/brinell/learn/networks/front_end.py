@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from brinell.arrays import Floats
 from brinell.model.graph import GraphBuilder
 from brinell.model.runtime import Runtime
-from brinell.model.tracing import power_spectrum, trace
+
+# As a share of the training windows' variance. It keeps a flat window from being divided by 0.
+_LEAST_VARIANCE = 1e-20
+# This keeps the root from magnifying rounding errors in empty bins.
+_LEAST_POWER = 1e-12
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,26 @@ class FrontEnd:
     def outputs(self) -> int:
         return self.window // 2 if self.spectrum else self.window
 
-    def of(self, windows: Floats) -> Floats:
-        """The definition of `apply`, from which its graph is traced."""
-        x: Floats = (windows - windows.mean(axis=-1, keepdims=True)) * self.gain
+    def add_to(self, graph: GraphBuilder) -> tuple[str, float]:
+        """Return the network's inputs, and a factor by which they are yet to be multiplied.
+
+        A network's first kernel can take that factor, which saves a pass over every window.
+        """
         if not self.spectrum:
-            return x
-        x = x / (np.sqrt((x * x).mean(axis=-1, keepdims=True) + 1e-20) * self.outputs)
-        # The floor keeps the root from magnifying rounding errors in empty bins.
-        power: Floats = power_spectrum(x, self.outputs) + 1e-12
-        return np.sqrt(np.sqrt(power))
+            return graph.op("Sub", graph.input, graph.op("ReduceMean", graph.input, [1])), self.gain
+        standard = graph.op(
+            "InstanceNormalization",
+            graph.op("Reshape", graph.input, [-1, 1, self.window]),
+            [1 / self.outputs],
+            [0.0],
+            epsilon=_LEAST_VARIANCE / self.gain**2,
+        )
+        power = graph.op("Add", graph.power_spectrum(standard, self.outputs), _LEAST_POWER)
+        return graph.op("Sqrt", graph.op("Sqrt", power)), 1.0
 
     def apply(self, windows: Floats) -> Floats:
-        graph = trace(lambda x: [self.of(x)], GraphBuilder(self.window), {"inputs": self.outputs})
-        return Runtime.of(graph).run(windows, "inputs")[0]
+        """Return `(n, outputs)` inputs for float32 `(n, window)` windows."""
+        graph = GraphBuilder(self.window)
+        inputs = graph.op("Mul", *self.add_to(graph))
+        runtime = Runtime.of(graph.finish({"inputs": (inputs, self.outputs)}))
+        return runtime.run(windows, "inputs")[0]

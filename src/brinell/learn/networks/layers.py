@@ -16,11 +16,9 @@ import numpy as np
 from jax import Array
 
 from brinell.arrays import Floats, Ints
-from brinell.learn.networks.network import NORM_EPSILON, Conv, Layer, Network
+from brinell.learn.networks.network import NORM_EPSILON, SELU_FLOOR, SELU_SCALE, Conv, Layer, Network
 
 Tensors = dict[str, Array]
-_SELU_SCALE = 1.0507009873554805
-_SELU_FLOOR = -_SELU_SCALE * 1.6732632423543772
 
 
 def initial_weights(network: Network, rng: np.random.Generator) -> list[dict[str, Floats]]:
@@ -115,8 +113,8 @@ def _drop(layer: Layer, x: Array, bits: Array) -> Array:
     if layer.activation != "selu":
         return jnp.where(kept, x / (1 - rate), 0)
     # Alpha dropout: dropped units go to SELU's floor, then mean 0 and variance 1 are restored.
-    gain = ((1 - rate) * (1 + rate * _SELU_FLOOR**2)) ** -0.5
-    dropped: Array = gain * (jnp.where(kept, x, _SELU_FLOOR) - rate * _SELU_FLOOR)
+    gain = ((1 - rate) * (1 + rate * SELU_FLOOR**2)) ** -0.5
+    dropped: Array = gain * (jnp.where(kept, x, SELU_FLOOR) - rate * SELU_FLOOR)
     return dropped
 
 
@@ -149,10 +147,10 @@ _product.defvjp(lambda *operands: (_product(*operands), operands), _product_back
 
 @jax.custom_jvp
 def _selu(x: Array) -> Array:
-    return jnp.where(x > 0, _SELU_SCALE * x, _SELU_FLOOR * (1 - jnp.exp(x)))
+    return jnp.where(x > 0, SELU_SCALE * x, SELU_FLOOR * (1 - jnp.exp(x)))
 
 
-_selu.defjvps(lambda change, y, _: change * jnp.where(y > 0, _SELU_SCALE, y - _SELU_FLOOR))
+_selu.defjvps(lambda change, y, _: change * jnp.where(y > 0, SELU_SCALE, y - SELU_FLOOR))
 
 _ACTIVATIONS: dict[str | None, Callable[[Array], Array]] = {
     "relu": jax.nn.relu,

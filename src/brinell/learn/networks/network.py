@@ -14,6 +14,9 @@ Initializer = Literal["lecun", "glorot", "small"]
 # For each layer: kernel and bias; where it is normalized, scale, shift, mean and variance.
 Weights = Sequence[dict[str, Floats]]
 NORM_EPSILON = 1e-5
+# SELU's slope above 0, and the value that it nears far below.
+SELU_SCALE = 1.0507009873554805
+SELU_FLOOR = -SELU_SCALE * 1.6732632423543772
 
 
 @dataclass(frozen=True, kw_only=True)
