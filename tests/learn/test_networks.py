@@ -10,6 +10,7 @@ import pytest
 import scipy.fft
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 from brinell import BrinellError
 from brinell.learn.networks import layers
@@ -17,6 +18,7 @@ from brinell.learn.networks.export import network_graph
 from brinell.learn.networks.fit import FittedNetwork, fit_network
 from brinell.learn.networks.front_end import FrontEnd
 from brinell.learn.networks.network import Conv, Dense, Network, scnn, wfk_cnn
+from brinell.learn.networks.products import apply_kernel
 from brinell.model.graph import GraphBuilder
 from brinell.model.runtime import Runtime
 
@@ -90,6 +92,28 @@ def test_logits_and_gradients_match_pytorch(torch, network):
     np.testing.assert_allclose(logits, expected.detach(), atol=1e-4)
     for ours, theirs in zip(jax.tree.leaves(gradients), jax.tree.leaves(tensors), strict=True):
         np.testing.assert_allclose(ours, theirs.grad, atol=2e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("layer", "channels", "length"),
+    [
+        (Conv(3, 3), 16, 8),
+        (Conv(3, 4, padded=False), 17, 15),
+        (Conv(3, 12, 4), 5, 45),
+        (Conv(3, 64, 16, padded=False), 1, 117),
+        (Conv(3, 70, 2), 1, 96),
+    ],
+    ids=["F(4,3)", "F(4,4)", "strided", "with a rest", "wide"],
+)
+def test_each_way_of_convolving_matches_the_definition(layer, channels, length):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((channels, length, 2), dtype=np.float32)
+    kernel = rng.standard_normal((channels, layer.width, 3), dtype=np.float32)
+    padded = np.pad(x, [(0, 0), layer.padding(length), (0, 0)])
+    seen = sliding_window_view(padded, layer.width, axis=1)[:, :: layer.stride]
+    with jax.default_matmul_precision("float32"):
+        ours = jax.jit(apply_kernel, static_argnums=0)(layer, kernel.reshape(-1, 3), x)
+    np.testing.assert_allclose(ours, np.einsum("ctbw,cwf->ftb", seen, kernel), atol=1e-4)
 
 
 def test_statistics_are_those_of_the_whole_set(torch):

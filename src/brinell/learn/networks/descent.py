@@ -45,7 +45,9 @@ class Descent:
         self._others = ThreadPoolExecutor(self._cores)
         packed = _pack(weights, np.concatenate)
         zeros = [np.zeros_like(part) for part in packed]
-        self._states = [jax.device_put((packed, zeros, zeros), may_alias=False) for _ in range(slices)]
+        self._states = [
+            jax.device_put((packed, zeros, zeros), may_alias=False) for _ in range(slices)
+        ]
         self._gradients = [jax.device_put(zeros)] * slices
 
     @property

@@ -1,12 +1,9 @@
 """A declared network's forward pass in JAX.
 
-Activations are laid out as (channel, time, batch). A shift in time is then a run of plain copies,
-a convolution and both its gradients are matrix products in the forms that XLA runs at full speed,
-and pooling compares whole rows. With the gradients written out, this is several times as fast on
-a CPU as XLA's own convolution and pooling.
+Activations are laid out as (channel, time, batch), so pooling compares whole rows. With their
+gradients written out, pooling and normalization are several times as fast on a CPU as XLA's own.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
@@ -16,7 +13,15 @@ import numpy as np
 from jax import Array
 
 from brinell.arrays import Floats, Ints
-from brinell.learn.networks.network import NORM_EPSILON, SELU_FLOOR, SELU_SCALE, Conv, Layer, Network
+from brinell.learn.networks.network import (
+    NORM_EPSILON,
+    SELU_FLOOR,
+    SELU_SCALE,
+    Conv,
+    Layer,
+    Network,
+)
+from brinell.learn.networks.products import apply_kernel
 
 Tensors = dict[str, Array]
 
@@ -50,7 +55,7 @@ def forward(
     hidden = x = jnp.asarray(inputs)[None]
     statistics = [jnp.zeros(0)]
     for index, (layer, tensors) in enumerate(zip(network.layers, weights, strict=True)):
-        hidden, y = x, _project(layer, tensors["kernel"], x)
+        hidden, y = x, apply_kernel(layer, tensors["kernel"], x)
         pool = layer.pool if isinstance(layer, Conv) else 1
         each = {name: tensor[:, None, None] for name, tensor in tensors.items() if name != "kernel"}
         # Every activation rises, so pooling goes first.
@@ -66,28 +71,6 @@ def forward(
         if random_bits is not None and (bits := random_bits[index]) is not None:
             x = _drop(layer, x, jnp.asarray(bits))
     return x[:, 0].T, hidden.reshape(-1, x.shape[2]).T, jnp.concatenate(statistics)
-
-
-def _project(layer: Layer, kernel: Array, x: Array) -> Array:
-    """Apply a layer's kernel, without its bias."""
-    batch = x.shape[2]
-    if not isinstance(layer, Conv):
-        return _product(kernel, x.reshape(-1, batch))[:, None]
-    steps, before = layer.steps(x.shape[1]), layer.padding(x.shape[1])[0]
-    group = math.gcd(steps, min(layer.width // layer.stride // 4, 8) or 1)
-    if group == 1:
-        columns = _unfold(x, layer.width, layer.stride, steps, before)
-        return _product(kernel, columns.reshape(len(kernel), -1)).reshape(layer.filters, -1, batch)
-    # Under a wide kernel, neighbouring steps see nearly the same samples. Unfolded once for a
-    # group of steps, they meet shifted copies of the kernel: far less memory for a few more sums.
-    reach = (group - 1) * layer.stride
-    kernel = kernel.reshape(len(x), layer.width, -1)
-    shifts = range(0, reach + 1, layer.stride)
-    copies = jnp.stack([jnp.pad(kernel, [(0, 0), (s, reach - s), (0, 0)]) for s in shifts], axis=3)
-    columns = _unfold(x, layer.width + reach, layer.stride * group, steps // group, before)
-    rows = len(x) * (layer.width + reach)
-    y = _product(copies.reshape(rows, -1), columns.reshape(rows, -1))
-    return y.reshape(layer.filters, group, -1, batch).swapaxes(1, 2).reshape(-1, steps, batch)
 
 
 def draw_random_bits(network: Network, batch: int, rng: np.random.Generator) -> list[Ints | None]:
@@ -116,33 +99,6 @@ def _drop(layer: Layer, x: Array, bits: Array) -> Array:
     gain = ((1 - rate) * (1 + rate * SELU_FLOOR**2)) ** -0.5
     dropped: Array = gain * (jnp.where(kept, x, SELU_FLOOR) - rate * SELU_FLOOR)
     return dropped
-
-
-def _unfold(x: Array, width: int, stride: int, steps: int, before: int) -> Array:
-    """Return `(channel, width, step, batch)`: what the kernel sees at each step."""
-    channels, length, batch = x.shape
-    taps = -(-width // stride)
-    after = (steps + taps - 1) * stride - length - before
-    x = jax.lax.pad(x, 0.0, [(0, 0, 0), (before, after, 0), (0, 0, 0)])
-    # With each phase of the stride as a row of its own, every tap is a plain slice.
-    x = x.reshape(channels, -1, stride, batch).swapaxes(1, 2)
-    seen = [x[:, : width - tap * stride, tap : tap + steps] for tap in range(taps)]
-    return jnp.concatenate(seen, axis=1)
-
-
-@jax.custom_vjp
-def _product(kernel: Array, columns: Array) -> Array:
-    # The barrier keeps XLA from folding the transpose in, which would pick a slower routine.
-    result: Array = jax.lax.optimization_barrier(kernel.T) @ columns  # type: ignore[no-untyped-call]
-    return result
-
-
-def _product_backward(saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    kernel, columns = saved
-    return columns @ gradient.T, kernel @ gradient
-
-
-_product.defvjp(lambda *operands: (_product(*operands), operands), _product_backward)
 
 
 @jax.custom_jvp
