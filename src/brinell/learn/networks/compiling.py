@@ -8,13 +8,12 @@ No option of the compiler keeps a matrix product to one thread. Only `PJRT_NPROC
 whole process, so the command sets that variable and the library leaves it to the caller.
 """
 
-import ctypes
-import platform
-from functools import cache, partial
+from functools import partial
 
 import jax
 
 from brinell.parallel import core_count
+from brinell.process import keep_freed_memory
 
 compiled = partial(
     jax.jit,
@@ -35,13 +34,9 @@ def slices_at_once() -> int:
     return core_count() if jax.default_backend() == "cpu" else 1
 
 
-@cache
 def prepare_process() -> None:
     """Make the two settings that hold for a whole process. Neither changes any result."""
     # A program then runs in the thread that calls it. JAX reads this at its first computation.
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
     # glibc would return XLA's scratch buffer after each step, which halves the speed.
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        for setting, megabytes in ((trim_threshold, 128), (top_pad, 64), (mmap_threshold, 60)):
-            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
+    keep_freed_memory()
