@@ -47,7 +47,8 @@ class Column:
     nearest first. `known_role` is set where the format itself says what it holds. `breaks` holds
     the index of the first value after each break that the format marks. `wraps` is the period of
     a counter or of a clock without a date. `counts` is the size of full scale in a sound file. A
-    column of text has `labels`, and its values count into them.
+    column of text has `labels`, and its values count into them. `stray_units` is a line of the
+    header that speaks of units, but fits no column.
     """
 
     header: str | None
@@ -61,6 +62,7 @@ class Column:
     wraps: float | None = None
     counts: float | None = None
     labels: tuple[str, ...] = ()
+    stray_units: str | None = None
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:

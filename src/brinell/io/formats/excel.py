@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from brinell.errors import BrinellError
-from brinell.io.formats.heading import read_settings
+from brinell.io.formats.titles import by_name, find_settings
 from brinell.io.limits import workbook_bytes
 from brinell.io.parse.settings import nearest_first
 from brinell.io.table import Column, Table
@@ -49,7 +49,7 @@ def read(stream: IO[bytes], stack: ExitStack) -> Table:
     lengths = {name: _count_samples(text) for name, text in texts.items()}
     tables = [name for name in texts if lengths[name] >= min(_TABLE_ROWS, max(lengths.values()))]
     others = (texts[name].split("\n", 1000)[:1000] for name in texts if name not in tables)
-    settings = read_settings([line for lines in others for line in lines])
+    settings = by_name(find_settings([line for lines in others for line in lines]))
     columns: list[Column] = []
     errors: dict[str, BrinellError] = {}
     for name in tables:

@@ -10,7 +10,8 @@ from typing import IO
 import numpy as np
 
 from brinell.errors import BrinellError
-from brinell.io.formats.layout import Kind, Layout
+from brinell.io.formats.cells import Kind
+from brinell.io.formats.layout import Layout
 from brinell.io.formats.rows import TableParser
 from brinell.io.formats.text import read_chunks
 from brinell.io.limits import MAX_CHANNELS, check_limit

@@ -14,17 +14,18 @@ from pyarrow import csv
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
-from brinell.io.formats.collecting import Collector, Labels, Store
-from brinell.io.formats.layout import (
+from brinell.io.formats.cells import (
     TIME_OF_DAY,
-    Layout,
+    as_float,
     as_reading,
+    bare_value,
     kind_of,
-    plain_number,
     split_cells,
+    unwrap_cells,
 )
+from brinell.io.formats.collecting import Collector, Labels, Store
+from brinell.io.formats.layout import Layout
 from brinell.io.parse.encoding import decode
-from brinell.io.parse.text import GROUPED
 from brinell.io.table import Values, seconds_of
 from brinell.parallel import core_count
 
@@ -35,7 +36,6 @@ _PADDING = re.compile(rb"(?m)  |\t|^ | \r?$")
 _LINE_END = re.compile(b"\n")
 _HALF_DAY_S = 43_200
 _TYPES = {"number": pa.float64(), "stamp": pa.string()}
-_PLAIN = str.maketrans(",d", ".e", "' ")
 
 
 class TableParser:
@@ -62,6 +62,7 @@ class TableParser:
         self.breaks: set[int] = set()
         self.wraps: dict[int, float] = {}
         self.stray_text: str | None = None
+        self.stray_lines = 0
         self.is_cut_short = False
 
     def parse(self, chunks: Iterable[bytes]) -> dict[int, Values]:
@@ -162,7 +163,7 @@ class TableParser:
             return
         if self.stray_text:
             raise BrinellError(
-                f"the text {self.stray_text[:60]!r} stands among its values, after {self.rows:,} "
+                f"the text {self.stray_text!r} stands among its values, after {self.rows:,} "
                 "rows. Correct or delete that line."
             )
         for collector, values in zip(self.collectors.values(), columns, strict=True):
@@ -170,9 +171,8 @@ class TableParser:
         self.rows += len(columns[0])
 
     def _mend(self, lines: bytes) -> None:
-        texts = (
-            line.strip("\0\x1a\ufeff") for line in re.split("[\r\n]", decode(lines, self.encoding))
-        )
+        whole = decode(unwrap_cells(lines), self.encoding)
+        texts = (line.strip("\0\x1a\ufeff") for line in re.split("[\r\n]", whole))
         mended = ((text, self._mend_row(text)) for text in texts if text)
         for is_row, run in groupby(mended, lambda pair: pair[1] is not None):
             if is_row:
@@ -183,7 +183,8 @@ class TableParser:
                 if _wording(text) in self.heading:
                     self.breaks.add(self.rows)
                 elif not text.lstrip().startswith(("# ", "%", "//")):
-                    self.stray_text = self.stray_text or text.strip()
+                    self.stray_text = self.stray_text or text.strip()[:60]
+                    self.stray_lines += 1
 
     def _mend_row(self, line: str) -> str | None:
         """Return `line` with tabs and decimal points, or None if it is no row of this table."""
@@ -198,8 +199,8 @@ class TableParser:
             kind = kind_of(cells[at])
             if kind not in (kinds[at], "empty"):
                 return None
-            digits = plain_number(cells[at])
-            mended[at] = _with_point(digits, self.layout.decimal) if kind == "number" else digits
+            is_number, decimal = kind == "number", self.layout.decimal
+            mended[at] = repr(as_float(cells[at], decimal)) if is_number else bare_value(cells[at])
         is_remark = any(mended) and not any(
             mended[at] for at in self.collectors.keys() - self.labels
         )
@@ -219,16 +220,6 @@ class TableParser:
 def _wording(line: str) -> str:
     """Return what stays the same when a heading comes again with another time or count."""
     return re.sub(r"\d+", "", line).strip()
-
-
-def _with_point(number: str, decimal: str) -> str:
-    """Return `number` as Arrow reads it. A mark that cannot group thousands is a decimal one."""
-    marks = re.findall("[.,]", number)
-    if len(marks) > 1:
-        number = number.replace(marks[0], "")
-    elif marks != [decimal] and GROUPED.fullmatch(number):
-        number = re.sub("[.,]", "", number)
-    return repr(float(number.lower().translate(_PLAIN)))
 
 
 def _squeeze_spaces(chunk: bytes) -> bytes:

@@ -11,23 +11,24 @@ from typing import IO
 
 import numpy as np
 
-from brinell.io.formats.heading import (
-    find_labelled,
-    is_numbered_header,
-    read_heading,
-    read_settings,
-)
-from brinell.io.formats.layout import DELIMITERS, find_layout, kind_of, split_cells
+from brinell.io.formats.cells import kind_of, split_cells, unit_in, unwrap_cells
+from brinell.io.formats.header import read_header
+from brinell.io.formats.layout import DELIMITERS, LONGEST_ROW, Layout, find_layout
 from brinell.io.formats.rows import TableParser
+from brinell.io.formats.titles import by_name, find_settings, settings_by_column
 from brinell.io.limits import MAX_CHANNELS, MAX_LINE_BYTES, MAX_TITLE_LINES, check_limit
-from brinell.io.parse.encoding import find_encoding
-from brinell.io.parse.settings import nearest_first, settle_speeds
+from brinell.io.parse.column_names import SENSOR
+from brinell.io.parse.encoding import decode, find_encoding
+from brinell.io.parse.settings import is_column_setting, settle_speeds, values_of
+from brinell.io.parse.text import key_of
 from brinell.io.table import Column, Table
 from brinell.recording import Note
 
 _CHUNK_BYTES = 2**22
 _HEAD_BYTES = 2**19
-_MARKED_ROWS = 16
+_TOP_ROWS = 40  # An oscilloscope's settings stand beside no more rows than these.
+_LONGEST_FOOTER = 100  # More lines of text below the values are no totals or tags.
+_LABELLED_VALUE = re.compile(r"(?:[^\d\s][:=]|->)\s*[-+]?\d[\d.]*$")
 
 
 def read(stream: IO[bytes], stack: ExitStack) -> Table:
@@ -45,39 +46,81 @@ def read_text(stream: IO[bytes], *, is_converted: bool = False) -> Table:
     is_wide = encoding.casefold().startswith("utf-16")
     chunks = read_chunks(stream, recode_from=encoding if is_wide else None)
     encoding = "utf-8" if is_wide else encoding
-    first = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+    first = unwrap_cells(next(chunks, b"").removeprefix(codecs.BOM_UTF8))
     if _is_quoted_whole(first[:_HEAD_BYTES].rsplit(b"\n", 3)[1:-1]):
         first, chunks = first.replace(b'"', b""), (chunk.replace(b'"', b"") for chunk in chunks)
-    raw_lines = first[:_HEAD_BYTES].split(b"\n", 2 * MAX_TITLE_LINES)[: 2 * MAX_TITLE_LINES]
-    lines = b"\n".join(raw_lines).decode(encoding, "replace").replace("\r", "").split("\n")
+    head = first[:_HEAD_BYTES].split(b"\n", 2 * MAX_TITLE_LINES)[: 2 * MAX_TITLE_LINES]
+    lines = decode(b"\n".join(head), encoding).replace("\r", "").split("\n")
     if delimiter := _delimiter_along_rows(max(lines, key=len)):
         return _read_along_rows(chain([first], chunks), delimiter, encoding)
-
     layout = find_layout(lines)
     check_limit(len(layout.kinds), MAX_CHANNELS, "columns")
-    start = layout.first_row + is_numbered_header(lines[layout.first_row :], layout)
-    heading = read_heading(lines[:start], lines[start:], layout)
-    rows = (split_cells(line, layout.delimiter) for line in lines[start:][:_MARKED_ROWS])
-    settings = settle_speeds(heading.settings, () if is_converted else chain.from_iterable(rows))
-    labelled = find_labelled(lines[start:], heading, layout)
-    parser = TableParser(layout, encoding=encoding, heading=lines[:start], labelled=labelled)
-    columns = parser.parse(
-        chain([first[sum(len(line) + 1 for line in raw_lines[:start]) :]], chunks)
-    )
-    found = tuple(
-        Column(
-            heading.names.get(at),
-            columns.get(at, np.empty(0)),
-            own_unit="s" if kind == "stamp" else heading.units.get(at),
-            settings=nearest_first(heading.beside.get(at, {}), settings),
-            breaks=tuple(sorted(parser.breaks)),
-            wraps=parser.wraps.get(at),
-            labels=parser.labels[at].finish() if at in parser.labels else (),
+    rest = first[sum(len(line) + 1 for line in head[: layout.first_row]) :]
+    return _read_table(lines, chain([rest], chunks), layout, encoding, is_converted=is_converted)
+
+
+def _read_table(
+    lines: list[str], rows: Iterator[bytes], layout: Layout, encoding: str, *, is_converted: bool
+) -> Table:
+    """Return the values in `rows`, with what the file's first `lines` say of them."""
+    above, below = lines[: layout.first_row], lines[layout.first_row :][:_TOP_ROWS]
+    comment = re.compile(f"^[{'#%;/'.replace(layout.delimiter, '')}]+ *")
+    titles = [comment.sub("", line[:LONGEST_ROW]) for line in above]
+    top = [split_cells(line[:LONGEST_ROW], layout.delimiter) for line in below]
+    titled = find_settings(titles, layout.delimiter)
+    header = read_header(titles, titled, layout)
+    settings = settings_by_column(titles, titled, header.names, top, layout)
+    texts = {
+        at: [row[at] for row in top if at < len(row)]
+        for at, kind in enumerate(layout.kinds)
+        if kind in ("text", "empty")
+    }
+    labelled = [at for at, cells in texts.items() if _holds_labels(at, cells, header.names)]
+    parser = TableParser(layout, encoding=encoding, heading=above, labelled=labelled)
+    values = parser.parse(rows)
+    columns = []
+    for at, kind in enumerate(layout.kinds[: layout.width]):
+        # Beside an oscilloscope's settings, the last column of a block is the trace that they name.
+        is_trace = kind == "number" and "number" not in layout.kinds[at + 1 : at + 2]
+        source = next(values_of(settings[at], "source", str), None) if is_trace else None
+        columns.append(
+            Column(
+                header.names[at] or (source if "empty" in layout.kinds[:at] else None),
+                values.get(at, np.empty(0)),
+                "s" if kind == "stamp" else header.units[at] or unit_in("".join(top[0][at:][:1])),
+                settings=settle_speeds(settings[at], () if is_converted else chain(*top)),
+                breaks=tuple(sorted(parser.breaks)),
+                wraps=parser.wraps.get(at),
+                labels=parser.labels[at].finish() if at in parser.labels else (),
+                stray_units=header.stray,
+            )
         )
-        for at, kind in enumerate(layout.kinds[: layout.width])
-    )
-    notes = (Note("The last row is cut short, and was left out."),) if parser.is_cut_short else ()
-    return Table(layout.describe(), found, notes)
+    return Table(layout.describe(), tuple(columns), (*_notes(parser, texts, header.stray),))
+
+
+def _notes(parser: TableParser, texts: dict[int, list[str]], stray: str | None) -> Iterator[Note]:
+    """Say what was left out: columns among those of `texts`, a `stray` header line, or rows."""
+    for at, cells in texts.items():
+        if len({*cells}) > _TOP_ROWS / 2 and all(map(_LABELLED_VALUE.search, cells)):
+            cause = f"its cells, such as {cells[0][:60]!r}, are not plain numbers"
+            yield Note(f"Column {at + 1} was left out, because {cause}.", is_omission=True)
+    if stray:
+        yield Note(f"The header's line {stray!r} fits no column, and was not used.")
+    if parser.stray_lines > _LONGEST_FOOTER:
+        lines = f"{parser.stray_lines:,} lines, from {parser.stray_text!r} on"
+        yield Note(f"The last {lines}, do not fit the table and were left out.", is_omission=True)
+    if parser.is_cut_short:
+        yield Note("The last row is cut short, and was left out.")
+
+
+def _holds_labels(at: int, cells: list[str], names: list[str]) -> bool:
+    """Tell a column of text that gives each row's sensor or unit, from its first `cells`."""
+    turns = len(set(cells))
+    takes_turns = 1 < turns < len(cells) / 2 and cells[turns:] == cells[:-turns]
+    # Without a header, a word that opens the table with a long run is a sensor's name.
+    is_word = turns == 1 and not any(names) and re.fullmatch(r"(?![AP]M$)[^\W\d][\w /-]*", cells[0])
+    is_named = SENSOR.fullmatch(key_of(names[at])) or is_column_setting(names[at])
+    return bool(takes_turns or is_word or is_named)
 
 
 def read_chunks(stream: IO[bytes], *, recode_from: str | None = None) -> Iterator[bytes]:
@@ -122,13 +165,13 @@ def _read_along_rows(chunks: Iterator[bytes], delimiter: str, encoding: str) -> 
     mark = delimiter.encode()
     for line in chain.from_iterable(chunk.splitlines() for chunk in chunks):
         if line.count(mark) < MAX_CHANNELS:
-            titles += [] if columns else [line.decode(encoding, "replace")]
+            titles += [] if columns else [decode(line, encoding)]
             check_limit(len(titles), MAX_TITLE_LINES, "lines above the values")
             continue
         check_limit(len(columns) + 1, MAX_CHANNELS, "channels, whether in rows or in columns")
         column = re.sub(rb"\n\n+", b"\n", line.strip(b"[] ").replace(mark, b"\n")) + b"\n"
         columns += read_text(io.BytesIO(column)).columns
-    settings = read_settings(titles)
+    settings = by_name(find_settings(titles))
     return Table(
         "text, a row for each channel", tuple(replace(one, settings=settings) for one in columns)
     )

@@ -17,7 +17,8 @@ from brinell.io.source import Source
 from brinell.recording import Note
 from brinell.units import plain
 
-_LOWEST_RATE_HZ = 10
+_LOWEST_RATE_HZ = 10  # Values that come more slowly are a log of levels.
+_SLOWEST_SENSOR_HZ = 90  # A telephone gives about 100 Hz.
 _VIBRATION_RATES_HZ = (500, 10e6)  # What a time column without a unit must give, read as seconds.
 _TIME_UNITS = {
     r"ms|m_?secs?|milli_?s\w*|毫秒": 1e-3,
@@ -77,6 +78,12 @@ def settle_timing(channel: Channel, columns: list[Channel], source: Source) -> T
                 needs=("force_rate",),
             )
         notes = [Note(f"The {clash}{where}, and was forced.")]
+    if not stated and rate_hz < _SLOWEST_SENSOR_HZ:
+        text = (
+            f"The sample rate {origin} is only {plain(rate_hz)} Hz. If the file really counts in "
+            f"ms or kHz, state {plain(1000 * rate_hz)} Hz and force it."
+        )
+        notes.append(Note(text))
     rows = np.array(sorted(gaps), np.intp)
     places = rows + lost.searchsorted(rows, "right"), lost + np.arange(lost.size)
     return Timing(rate_hz, origin, *places, start, tuple(notes))
@@ -192,7 +199,7 @@ def _rate_of(axis: Channel, per_unit: Rate, expected_hz: float | None) -> Rate |
     for unit_s in (1, 1e-3, 1e-6, 1e-9, *days):
         if expected_hz and with_unit(unit_s).agrees_with(expected_hz):
             return with_unit(unit_s)
-    for unit_s in (1, *days):
+    for unit_s in () if axis.stray_units else (1, *days):
         if _VIBRATION_RATES_HZ[0] <= with_unit(unit_s).hz <= _VIBRATION_RATES_HZ[1]:
             return with_unit(unit_s)
     if expected_hz and per_unit.agrees_with(1):
@@ -206,8 +213,9 @@ def _rate_of(axis: Channel, per_unit: Rate, expected_hz: float | None) -> Rate |
         if expected_hz
         else "Give the right one, or name the unit in the header, as in 'time (ms)'."
     )
+    cause = f", as the header's line {axis.stray_units!r} fits no column" * bool(axis.stray_units)
     raise BrinellError(
-        f"the unit of its time column '{axis.name}' cannot be told: the sample rate is "
+        f"the unit of its time column '{axis.name}' cannot be told{cause}: the sample rate is "
         f"{choices}. {remedy}",
         needs=("force_rate" if expected_hz else "rate_hz",),
     )

@@ -39,7 +39,7 @@ MAGNETIC_FIELD = re.compile(r"[bh]_?[xyz]")  # Without a gyroscope beside it, it
 SOUND = _any_word(r"mic microphone mikro\w* sound")
 OTHER_QUANTITY = _any_word(
     r"te?mp temperat\w+ \w*温度\w* current \w*电流\w* amps torque force pressure humidity "
-    r"battery rssi latitude longitude comment ^i_?[abcuvw123]$"
+    r"v?batt?(?:ery)?v? rssi latitude longitude comment strom ^i(?:_?[abcuvw123])?$"
 )
 ROTATION = _any_word(
     r"gyro\w* gyr?[xyz] gyr magnet\w* magn?_?[xyz] compass ang angle\w* angular ang(?:vel)?[xyz] "
@@ -54,8 +54,8 @@ MAGNITUDE = _any_word(r"abs absolute mag magnitude resultant norm total tgf ^at$
 STATE = _any_word(r"load labels? class target fault status state flags? quality flow power id")
 
 AXIS_UNIT = re.compile(
-    r"[mμun]?s(ecs?)?|(milli|micro|nano)?seconds?|sek|min|h|[毫微]?秒|k?hz|[rc]pm|t?[ru1]/min"
-    r"|orders?|sequence",
+    r"[mμun]?s(ecs?)?|(milli|micro|nano)?seconds?|sek|min|h|[毫微]?秒|[rc]pm|t?[ru1]/min"
+    r"|[km]?(hz|sa?/s|sps)|orders?|sequence",
     re.IGNORECASE,
 )
 OTHER_UNIT = re.compile(

@@ -17,11 +17,10 @@ from brinell.io.parse.text import decimal_mark, key_of, settle_speed, tidy
 Settings = Mapping[str, Any]
 T = TypeVar("T")
 
-_PER_SECOND = r"(?P<unit>k?hz|sps|k?ss)?"
 _KEYS = {
-    "rate": r"(fs|sr|sf|odr|fsamp(le)?|(data|scan|acq(uisition)?|frame)rate|abtast(rate|frequenz)"
-    rf"|samp(le|les|ling)?(rate|freq(uency)?)|采样(频?率)|samplespersec(ond)?){_PER_SECOND}"
-    r"|rate(?P<other>k?hz)",
+    "rate": r"(fs|sr|sf|odr|fsamp(le)?|(data|scan|acq(uisition)?|frame|update)rate|采样(频?率)"
+    r"|abtast(rate|frequenz)|samp(le|les|ling)?(rate|freq(uency)?)|samplespersec(ond)?)"
+    r"(?P<unit>k?hz|sps|k?ss)?|rate(?P<other>k?hz)",
     "bare_rate": "rate",
     "step": r"(dt|delta[tx]|(wf)?increment|(time|t|x|h|horizontal)(step|inc|increment|interval)"
     r"|sampl(e|ing)(interval|period|time)|interval|hresolution|abtastintervall)(?P<unit>[mu]?s)?",
@@ -63,41 +62,41 @@ def settings_in_text(text: str) -> dict[str, str]:
     return {pair[1].strip(): pair[2].strip(' "') for pair in pairs if pair}
 
 
+def meaning_of(name: str) -> str:
+    """Return which setting `name` stands for, or "" for none."""
+    return _meaning_and_unit(name[:100])[0]
+
+
 @lru_cache(maxsize=4096)
-def meaning_of(name: str) -> tuple[str, str] | None:
-    """Return which setting `name` stands for, and any unit in the name."""
-    squeezed = key_of(name[:100]).replace("_", "")
+def _meaning_and_unit(name: str) -> tuple[str, str]:
+    squeezed = key_of(name).replace("_", "")
     for meaning, pattern in _KEYS.items():
         if match := re.fullmatch(pattern, squeezed):
             return meaning, next(filter(None, match.groupdict().values()), "")
-    return None
+    return "", ""
 
 
 def is_column_setting(name: str) -> bool:
     """Tell a setting that a table may repeat down a column of this name."""
-    return (meaning_of(name) or ("",))[0] in ("rate", "unit", "pulses")
+    return meaning_of(name) in ("rate", "unit", "pulses")
 
 
-def settle_speeds(settings: Mapping[str, str], cells: Iterable[str]) -> dict[str, str]:
+def settle_speeds(settings: Settings, cells: Iterable[str]) -> Settings:
     """Return the titles of a table, with their speeds read by the decimal mark of its `cells`."""
-    speeds = list(filter(_is_in_rpm, settings))
+    speeds = [key for key in settings if meaning_of(key) == "rpm" and "hz" not in key.lower()]
     decimal = decimal_mark(cells) if speeds else None
     return {**settings, **{name: settle_speed(settings[name], decimal) for name in speeds}}
-
-
-def _is_in_rpm(name: str) -> bool:
-    meaning, unit = meaning_of(name) or ("", "")
-    return meaning == "rpm" and unit != "hz"
 
 
 def values_of(settings: Settings, meaning: str, parse: Callable[[str], T]) -> Iterator[T]:
     """Yield each readable value of a setting, as parsed from its text with its unit."""
     for name, value in settings.items():
-        if (found := meaning_of(name)) and found[0] == meaning:
+        found, unit = _meaning_and_unit(name[:100])
+        if found == meaning:
             text = as_text(value)
-            if meaning in ("rate", "rpm"):  # As in "1480 (24.67 Hz)".
-                text = re.sub(r" \(\d.*", "", text)
-            unit = {"khz": "k", "kss": "k"}.get(found[1], found[1])
+            if meaning in ("rate", "rpm"):  # A remark may follow, as in "1480 (24.67 Hz)".
+                text = re.sub(r"( \(\d|\. \D).*", "", text)
+            unit = {"khz": "k", "kss": "k"}.get(unit, unit)
             if unit in ("k", "hz", "ms", "us") and text[-1:].isdigit():
                 text = f"{text} {unit}"
             with suppress(BrinellError):

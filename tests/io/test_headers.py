@@ -1,0 +1,96 @@
+"""A unit in a header reaches its column, or else the time column's unit is asked for."""
+
+import numpy as np
+import pytest
+
+from brinell.errors import BrinellError
+from brinell.io.reading import read
+from tests.io.channels import notes_on
+
+RATE = 1_000_000  # In ms, read as seconds, this gives a likely 1000 Hz.
+X = np.random.default_rng(0).normal(size=600).round(4)
+
+
+@pytest.fixture
+def headed(tmp_path):
+    def save(header, style="{ms:.4f},{x}", rate_hz=RATE):
+        rows = (style.format(n=n, ms=1e3 * n / rate_hz, x=x) for n, x in enumerate(X))
+        (tmp_path / "a.csv").write_text("\n".join([header, *rows, ""]), newline="")
+        return tmp_path / "a.csv"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("header", "more"),
+    [
+        ('"Time\n(ms)","A\r\n(g)"', ""),
+        ('Time,A\n"ms\n",g', ""),
+        ('Time,A\n"ms\nsince the trigger",g', ""),
+        ("Time,A,B\nms,g", ",0"),
+        ("Time,A,B,C,D\nms,g,,,", ",0,0,0"),
+        ("Time,A,Remarks\nms,g,checked", ",ok"),
+        ("Time,A,Speed\nms,g,1/min", ",900"),
+        ("Time (ms),A (g),Event,Remarks", ""),
+        ("Unit,ms,g\nTime,A", ""),
+        ("ms,g\nTime,A", ""),
+        ("Logger,CR6\nTime,A\nms,g\nSmp,Smp", ""),
+        ("Time,A\n(ms),(g)\n----,---", ""),
+    ],
+)
+def test_units_reach_their_columns(headed, header, more):
+    recording = read(headed(header, "{ms:.4f},{x}" + more), channel="A")
+    assert (recording.rate_hz, recording.unit, recording.notes) == (RATE, "g", ())
+    assert recording.rpm == (900 if "Speed" in header else None)
+    np.testing.assert_allclose(recording.samples, X, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [f"Time,A\n{'ms,g'[:at]}\n{'ms,g'[at:]}" for at in range(4)]
+    + ["Time,\nA\nms,g", "t\n(ms),A (g)", "t (ms)\n,A (g)", "t (ms),\nA (g)", "t (ms),A\n(g)"],
+)
+def test_no_line_break_in_a_header_changes_the_rate(headed, header):
+    try:
+        assert read(headed(header)).rate_hz == RATE
+    except BrinellError as error:
+        assert "fits no column" in str(error)
+        assert "fits no column" in notes_on(read(headed(header), rate_hz=RATE))
+
+
+def test_a_rate_too_low_for_any_sensor_is_doubted(headed):
+    recording = read(headed("Time (s),A", rate_hz=25_600))
+    assert "only 25.6 Hz" in notes_on(recording)
+    assert "state 25600 Hz" in notes_on(recording)
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "Fs,25600,RPM,900",
+        "Sample rate:,25.6,kS/s\nRPM,900,900",
+        ";SampleRate, 25600,Hz\n;Speed, 900,rpm",
+        "dt:\n0.000039\nDate: 14-Mar-24 10:05:00   RPM= 900.",
+        "Sample Rate: 25600 Hz. Sample values on linear scale.\nrpm 900",
+    ],
+)
+def test_settings_are_found_after_beside_and_below_their_names(headed, titles):
+    recording = read(headed(f"{titles}\nA,B", "{x},0"), channel="A")
+    assert (recording.rate_hz, recording.rpm) == (25_600, 900)
+
+
+def test_a_remark_over_two_lines_costs_no_sample(headed):
+    path = headed("t (ms),A,Remark", "{ms:.4f},{x},")
+    text = path.read_text()
+    for x in X[[0, 300]]:
+        text = text.replace(f",{x},\n", f',{x},"belt\nslips"\n')
+    path.write_text(text)
+    np.testing.assert_allclose(read(path).samples, X, atol=1e-6)
+
+
+def test_values_that_were_not_read_are_an_omission(headed):
+    labelled = read(headed("", "10:05:00.{n:03} -> {x},{x}"), rate_hz=RATE)
+    assert "Column 1 was left out" in notes_on(labelled, omissions=True)
+    path = headed("t (ms),A")
+    path.write_text(path.read_text() + "0.7,#REF!\n" * 200)
+    assert "last 200 lines, from '0.7,#REF!' on" in notes_on(read(path), omissions=True)
