@@ -21,6 +21,7 @@ from brinell.io.reading import read_one
 from brinell.learn.networks.export import read_network
 from brinell.papers.dataset import PAPER_WINDOW
 from brinell.signal.noise import add_noise
+from brinell.signal.resample import resample
 
 SEEDS = (0, 1, 2)
 METHODS = ("templates", "wfk-cnn", "scnn")
@@ -36,8 +37,6 @@ def filtered(recording: Recording, gain) -> Recording:
 
 
 def at_12_khz(recording: Recording) -> Recording:
-    from brinell.signal.resample import resample
-
     samples = resample(recording.samples, recording.rate_hz, 12_000)
     return replace(recording, samples=samples, rate_hz=12_000)
 
@@ -101,10 +100,22 @@ def accuracy() -> Table:
         cells = (across(pairs, "templates", snr_db, *window) for window in ([PAPER_WINDOW], []))
         yield title, *map(with_worst, cells)
     yield (
+        "CWRU, 12 load pairs, percent of recordings",
+        *(by_recording(loads, *window) for window in ([PAPER_WINDOW], [])),
+    )
+    yield (
         "HIT-SM, 6 speed pairs",
         "",
         with_worst(across(list(permutations(SPEEDS, 2)), "templates")),
     )
+
+
+def by_recording(pairs: Pairs, *window: int) -> str:
+    scores = [
+        brinell.evaluate(model(a, "templates", seed, *window), recordings(b)).recording_accuracy
+        for (a, b), seed in product(pairs, SEEDS)
+    ]
+    return f"{100 * np.mean(scores):.2f}"
 
 
 def with_worst(scores: np.ndarray) -> str:
@@ -122,7 +133,7 @@ def analog_devices() -> Table:
         yield title, *(f"{across(pairs, method).mean():.1f}" for method in METHODS)
 
 
-def strangers() -> dict[str, list[Recording]]:
+def novel_recordings() -> dict[str, list[Recording]]:
     rng, time_s = np.random.default_rng(0), np.arange(24_000) / 12_000
     rigs = [each for rig in ("hit", "mfpt", "adi") for each in recordings(rig)]
     tones = [np.sin(2 * np.pi * hz * time_s) for hz in np.geomspace(20, 5800, 20)]
@@ -134,24 +145,24 @@ def strangers() -> dict[str, list[Recording]]:
     }
 
 
-def said_by(judged: Model, recording: Recording):
+def predicted(judged: Model, recording: Recording):
     return judged.judge_windows(judged.windows(recording), explain=False)
 
 
 def refusals(cases: Iterable[tuple[Model, Recording]]) -> str:
-    refused = [said_by(judged, each).verdict == "unknown" for judged, each in cases]
+    refused = [predicted(judged, each).verdict == "unknown" for judged, each in cases]
     return f"{sum(refused)} of {len(refused)}"
 
 
 def unknown() -> Table:
     yield "A model of each CWRU load", *(f"`{method}`" for method in METHODS)
     models = [{name: model(name, method, seed_of(name)) for name in LOADS} for method in METHODS]
-    for title, group in strangers().items():
+    for title, group in novel_recordings().items():
         yield f"`unknown` for {title}", *(refusals(product(x.values(), group)) for x in models)
     columns = []
     for own in models:
         said = [
-            (said_by(own[a], each), each.label)
+            (predicted(own[a], each), each.label)
             for a, b in permutations(LOADS, 2)
             for each in recordings(b)
         ]

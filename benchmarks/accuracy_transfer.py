@@ -18,6 +18,7 @@ from brinell import Recording
 from brinell.evaluation.scores import balanced_accuracy
 from brinell.io.inputs.sources import find_sources
 from brinell.io.reading import read_one
+from brinell.model.conform import conformed, lowest_rate_hz
 from brinell.model.inputs import read_axes
 
 METHODS = ("templates", "orders")
@@ -113,8 +114,6 @@ def sound_only() -> Table:
 
 def at_most(recording: Recording, others: Sequence[Recording]) -> Recording:
     """A model of several classes refuses a lower rate than its own."""
-    from brinell.model.conform import conformed, lowest_rate_hz
-
     rate_hz = min(recording.rate_hz, lowest_rate_hz(others))
     return conformed(recording, rate_hz=rate_hz, unit=recording.unit, window=1)
 

@@ -51,7 +51,7 @@ def folder(made, monkeypatch):
 
 
 def test_compare_holds_out_any_column_and_says_what_it_could_not_test(folder, capsys):
-    methods = ["orders", "physics", "spy:Spy"]
+    methods = ["Orders, physics", "spy:Spy"]
     compare([Path("all.csv")], method=methods, by="Test rig", report=Path("c.html"), json=True)
     printed = capsys.readouterr()
     orders, physics, spy = map(json.loads, printed.out.splitlines())

@@ -26,10 +26,10 @@ def samples_of(side):
 
 def split_of(recordings, seed=0):
     """Return what was held out of each class, and the splits by specimen."""
-    axes, rng = [(each,) for each in recordings], np.random.default_rng(seed)
+    axes = [(each,) for each in recordings]
     ties = ties_of(axes, [fingerprint(each) for each in recordings])
-    seen, held_out = split_seen(axes, ties, window_s=WINDOW / 1000, rng=rng)
-    unseen = split_specimens(axes, ties, most=4, rng=rng)
+    seen, held_out = split_seen(axes, ties, window_s=WINDOW / 1000, seed=seed)
+    unseen = split_specimens(axes, ties, most=4, seed=seed)
     labels = {each.label for each in recordings}
     assert {each.label for (each,) in seen.held} == labels
     for split in (seen, *unseen):
@@ -107,7 +107,7 @@ def test_a_cropped_recording_keeps_its_gaps_and_turns_in_place():
 def test_overlap_is_found_from_content_and_only_there(start):
     samples = np.random.default_rng(0).integers(-8, 8, 200_000)
     marks = merge([fingerprint(Recording(samples[:100_000], 1000))])
-    found = overlaps(Recording(samples[start : start + 10_000], 1000), marks)
+    found = overlaps([Recording(samples[start : start + 10_000], 1000)], marks)
     if not 97_000 < start < 100_000:
         assert found == (start < 100_000)
 

@@ -41,7 +41,7 @@ def test_real_bearings_are_known_at_twice_the_speed(data):
     assert accuracy(model, brinell.load(data / "hit" / "rpm1200.csv")) >= 0.9
 
 
-def test_rhythm_alone_tells_classes_apart_at_another_speed():
+def test_modulation_alone_tells_classes_apart_at_another_speed():
     """Both are white noise. Only one has a second, faster swell."""
     rng, time_s = np.random.default_rng(0), np.arange(36_000) / 12_000
 

@@ -23,9 +23,9 @@ def swelling(repeat_hz):
     return FEATURES.measure(noise(8, FEATURES.window) * swell.astype(np.float32)).mean(axis=0)
 
 
-def strongest_rhythm_hz(values):
-    rhythm = values[FEATURES.rhythm].reshape(3, -1).mean(axis=0)
-    return FEATURES.repetitions[rhythm.argmax()] * RATE_HZ
+def strongest_modulation_hz(values):
+    modulation = values[FEATURES.modulation].reshape(3, -1).mean(axis=0)
+    return FEATURES.repetitions[modulation.argmax()] * RATE_HZ
 
 
 @pytest.mark.parametrize("size", [128, 1000, 2048, 3072, 24_576])
@@ -49,11 +49,11 @@ def test_bands_follow_a_filters_response():
     assert measured[FEATURES.level] == pytest.approx(windows.var(), rel=0.02)
 
 
-def test_the_rhythm_is_found_and_moves_with_the_speed():
+def test_the_modulation_is_found_and_moves_with_the_speed():
     slow = swelling(70)
-    assert strongest_rhythm_hz(slow) == pytest.approx(70, rel=0.04)
+    assert strongest_modulation_hz(slow) == pytest.approx(70, rel=0.04)
     faster = FEATURES.at_speeds(slow[None], np.array([1.5]))[0, 0]
-    assert strongest_rhythm_hz(faster) == pytest.approx(105, rel=0.04)
+    assert strongest_modulation_hz(faster) == pytest.approx(105, rel=0.04)
 
 
 @given(st.floats(-7, 7), st.floats(-100, 100))

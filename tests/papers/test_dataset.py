@@ -17,7 +17,7 @@ from brinell.papers import cwru, protocols
 from brinell.papers.dataset import make_dataset, read_recordings
 from brinell.papers.experiments import EXPERIMENTS
 from brinell.papers.figures import Results
-from brinell.papers.jobs import Outcome
+from brinell.papers.jobs import Outcome, Training
 from brinell.papers.output import write_results
 from brinell.papers.planning import Cache, pending_jobs, plan
 from brinell.papers.tables import _published, grids, published, tabulate
@@ -101,11 +101,16 @@ def test_fits_run_again_once_the_code_that_scores_them_has_changed(tmp_path):
             source.write("# changed\n")
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
 
-    first, *others = map(
-        key_after_changing, ["papers/figures.py"] * 2 + ["learn/descent.py", "papers/readings.py"]
-    )
-    assert first == others[0]
-    assert len(set(others)) == 3
+    modules = ("papers/jobs.py", "evaluation/splits.py", "physics/scorer.npz")
+    assert len(set(map(key_after_changing, modules))) == 3
+
+
+def test_fits_run_again_once_a_speed_is_corrected():
+    def key(rpm):
+        data = make_dataset([noise(n, label=label, rpm=rpm) for n, label in enumerate("ab")])
+        return Training(None, None, data.items).key
+
+    assert key(1480) == key(1480) != key(2960)
 
 
 def test_experiments_share_their_fits(papers, tmp_path):
@@ -123,7 +128,7 @@ def test_cells_average_pairs_within_a_seed_and_spread_over_seeds(papers, tmp_pat
     plans = {name: plan(EXPERIMENTS[name], papers) for name in ("scnn-ablation", "scnn-kernel")}
     for job in pending_jobs([(entries, 2) for entries in plans.values()], papers, cache):
         scores = {
-            p.key: (90 if p.items == job.training.items else 60) + job.seed for p in job.probes
+            p.key: (90 if p.items == job.training.items else 60) + job.seed for p in job.holdouts
         }
         cache.write(job.training, job.seed, Outcome(scores))
     for name, entries in plans.items():

@@ -13,8 +13,8 @@ from brinell.learn.networks.front_end import FrontEnd
 from brinell.learn.networks.layers import initial_weights
 from brinell.learn.networks.network import Dense, Network
 from brinell.papers.learners import pretrain
-from brinell.papers.readings import Reader
-from brinell.papers.recipes import RECIPES, SCNN_READING, WFK_READING
+from brinell.papers.preprocessing import Preprocessor
+from brinell.papers.recipes import RECIPES, SCNN_STEPS, WFK_STEPS
 from brinell.signal.windows import cut_windows
 
 WINDOWS = (0.9 + np.random.default_rng(0).standard_normal((40, 2048)) / 5).astype(np.float32)
@@ -30,34 +30,34 @@ def examples(seed):
     return Examples(windows, labels, labels, 12_000)
 
 
-@pytest.mark.parametrize(("reading", "spectrum"), [(SCNN_READING, True), (WFK_READING, False)])
-def test_the_tables_use_the_inputs_that_models_are_shipped_with(reading, spectrum):
+@pytest.mark.parametrize(("steps", "spectrum"), [(SCNN_STEPS, True), (WFK_STEPS, False)])
+def test_the_tables_use_the_inputs_that_models_are_shipped_with(steps, spectrum):
     shipped = FrontEnd(2048, 1 / float(WINDOWS.std(axis=1).mean()), spectrum).apply(WINDOWS)
-    np.testing.assert_allclose(Reader(reading)(WINDOWS), shipped, atol=1.1e-3)
+    np.testing.assert_allclose(Preprocessor(steps)(WINDOWS), shipped, atol=1.1e-3)
 
 
 def test_the_squared_envelope_matches_scipy():
     centred = WINDOWS - WINDOWS.mean(axis=1, keepdims=True)
     expected = np.abs(scipy.signal.hilbert(centred)) ** 2
-    np.testing.assert_allclose(Reader(("squared envelope",))(WINDOWS), expected, atol=0.03)
+    np.testing.assert_allclose(Preprocessor(("squared envelope",))(WINDOWS), expected, atol=0.03)
 
 
 def test_scales_come_from_the_training_set_alone():
-    reader = Reader(("standardize bins",))
-    np.testing.assert_allclose(reader(WINDOWS + 1).mean(axis=0), 0, atol=1e-4)
-    assert reader(WINDOWS).mean() == pytest.approx(-5, abs=0.2)
+    preprocess = Preprocessor(("standardize bins",))
+    np.testing.assert_allclose(preprocess(WINDOWS + 1).mean(axis=0), 0, atol=1e-4)
+    assert preprocess(WINDOWS).mean() == pytest.approx(-5, abs=0.2)
 
 
 def test_emd_shares_out_the_energy_of_two_tones():
     time = np.arange(512, dtype=np.float32)
-    (features,) = Reader(("EMD",))((np.sin(time / 2) + 2 * np.sin(time / 15))[None])
+    (features,) = Preprocessor(("EMD",))((np.sin(time / 2) + 2 * np.sin(time / 15))[None])
     np.testing.assert_allclose(features[:2], [0.2, 0.8], atol=0.05)
 
 
 def test_the_svm_answers_as_libsvms_own_kernel_does():
     learner, labels = RECIPES["fft-svm"].learner, np.arange(40) % 3
-    reader, fresh = Reader(learner.reading), WINDOWS + np.roll(WINDOWS, 1, axis=0)
-    expected = SVC(C=learner.penalty).fit(reader(WINDOWS), labels).predict(reader(fresh))
+    preprocess, fresh = Preprocessor(learner.steps), WINDOWS + np.roll(WINDOWS, 1, axis=0)
+    expected = SVC(C=learner.penalty).fit(preprocess(WINDOWS), labels).predict(preprocess(fresh))
     assert len(set(expected)) > 1
     assert learner.fit(Examples(WINDOWS, labels, labels), 0)(fresh).tolist() == expected.tolist()
 
@@ -79,6 +79,6 @@ def test_pretraining_fits_each_hidden_layer_to_its_input():
 
 @pytest.mark.parametrize("name", ["1d-cnn", "fft-mlp", "fft-dnn-800"])
 def test_baselines_tell_a_simulated_fault_from_health(name):
-    predict = replace(RECIPES[name].learner, steps=(50, 50)).fit(examples(1), 0)
+    predict = replace(RECIPES[name].learner, updates=(50, 50)).fit(examples(1), 0)
     test = examples(2)
     assert np.mean(predict(test.windows) == test.labels) > 0.85

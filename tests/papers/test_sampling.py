@@ -11,7 +11,7 @@ from brinell import BrinellError, Recording
 from brinell.papers.dataset import make_dataset
 from brinell.papers.design import SCNN_SAMPLING, WFK_SAMPLING
 from brinell.papers.experiments import EXPERIMENTS
-from brinell.papers.jobs import Probe, draw_test, draw_windows
+from brinell.papers.jobs import Holdout, draw_test, draw_windows
 from brinell.papers.planning import plan
 from brinell.papers.sampling import Sampling, SpectrumPieces
 
@@ -82,10 +82,10 @@ def test_each_window_gets_noise_at_the_stated_ratio(snr_db):
     time = np.arange(120_000)
     swelling = np.sin(time) * (1 + time / 1000)
     data = make_dataset([Recording(swelling * n, 12_000, label=str(n)) for n in (1, 50)])
-    probe = Probe(data.items, snr_db, adapted=False)
-    clean, _ = draw_test(replace(probe, snr_db=None), WFK_SAMPLING, 3)
-    noisy, _ = draw_test(probe, WFK_SAMPLING, 3)
+    holdout = Holdout(data.items, snr_db, adapted=False)
+    clean, _ = draw_test(replace(holdout, snr_db=None), WFK_SAMPLING, 3)
+    noisy, _ = draw_test(holdout, WFK_SAMPLING, 3)
     measured_db = 10 * np.log10((clean**2).sum(axis=1) / ((noisy - clean) ** 2).sum(axis=1))
     np.testing.assert_allclose(measured_db, snr_db, atol=0.5)
     assert measured_db.mean() == pytest.approx(snr_db, abs=0.06)
-    np.testing.assert_array_equal(draw_test(probe, WFK_SAMPLING, 3)[0], noisy)
+    np.testing.assert_array_equal(draw_test(holdout, WFK_SAMPLING, 3)[0], noisy)

@@ -18,6 +18,7 @@ def adapt(
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o", metavar="FILE.onnx")],
+    label: str | None = None,
     seed: Seed = 0,
     reading: ReadOptions | None = None,
     machine: MachineOptions | None = None,
@@ -33,6 +34,8 @@ def adapt(
         Recordings from the new setting, of any mix of classes. Labels are optional.
     output
         The model file to write, ending in .onnx.
+    label
+        One label for all the recordings, such as healthy.
     seed
         The same seed and recordings give the same model.
     json
@@ -40,7 +43,7 @@ def adapt(
     """
     check_output(output, ".onnx", inputs=[model, *inputs])
     source = load_model(model, inputs, command="adapt")
-    recordings = load_for(source, inputs, stated_by(reading, machine))
+    recordings = load_for(source, inputs, stated_by(reading, machine) | {"label": label})
     result = adaptation.adapt(source, recordings, seed=seed)
     result.model.save(output)
     if json:

@@ -32,7 +32,8 @@ def compare(
         Manifests with a `label` column, or folders whose subfolders name the classes.
     method
         A method of `brinell train` or `brinell reproduce`, or module:factory for an estimator of
-        your own. Repeatable. By default templates and, where every speed is known, orders.
+        your own. Give several with commas. By default templates and, where every speed is known,
+        orders.
     by
         What to hold out: specimen, condition, recording, or any other column of the manifest.
     report
@@ -54,7 +55,8 @@ def compare(
         )
         groups = [None if cell is None else str(cell) for cell in cells]
     has_speeds = not any("rpm" in each[0].lacking() for each in recordings)
-    methods = method or [DEFAULT_METHOD, *[ORDERS.name] * has_speeds]
+    named = [name.strip() for each in method or () for name in each.split(",")]
+    methods = named or [DEFAULT_METHOD, *[ORDERS.name] * has_speeds]
     with progress_bar("Comparing") as progress:
         result = comparison.compare(
             recordings, methods=methods, by=by, groups=groups, seed=seed, progress=progress

@@ -17,6 +17,7 @@ def evaluate(
     inputs: list[Path],
     /,
     *,
+    label: str | None = None,
     snr: float | None = None,
     seed: Seed = 0,
     reading: ReadOptions | None = None,
@@ -31,6 +32,8 @@ def evaluate(
         A model file from `brinell train`.
     inputs
         Manifests with a `label` column, or folders whose subfolders name the classes.
+    label
+        One label for all the recordings, such as healthy.
     snr
         Add white noise to each window at this signal-to-noise ratio in dB, as in --snr=-4.
     seed
@@ -39,7 +42,7 @@ def evaluate(
         Write one line of JSON.
     """
     loaded = load_model(model, inputs, command="evaluate")
-    recordings = load_for(loaded, inputs, stated_by(reading, machine))
+    recordings = load_for(loaded, inputs, stated_by(reading, machine) | {"label": label})
     result = scoring.evaluate(loaded, recordings, snr_db=snr, seed=seed)
     if json:
         emit_json(result.to_json())
@@ -85,17 +88,14 @@ def _show(result: scoring.Evaluation) -> None:
         f"Balanced accuracy   {result.balanced_accuracy:7.2%}  by recording, each class alike\n"
         f"Macro F1            {result.macro_f1:7.2%}\n"
     )
-    width = max(len(name) for name in ("Class", *result.classes))
-    rows = [f"{number:>3} {name:<{width}}" for number, name in enumerate(result.classes, 1)]
-    print(f"    {'Class':<{width}}  Windows  Precision  Recall      F1")
-    columns = (rows, scores.support, scores.precision, scores.recall, scores.f1)
-    for row, windows, precision, recall, f1 in zip(*columns, strict=True):
-        print(f"{row}  {windows:7}  {precision:9.1%}  {recall:6.1%}  {f1:6.1%}")
-    if len(rows) > _WIDEST_MATRIX:
+    names = [f"{number} {name}" for number, name in enumerate(result.classes, 1)]
+    shares = ([f"{x:.1%}" for x in own] for own in (scores.precision, scores.recall, scores.f1))
+    rows = zip(names, map(str, scores.support), *shares, strict=True)
+    print_table([("Class", "Windows", "Precision", "Recall", "F1"), *rows])
+    if len(names) > _WIDEST_MATRIX:
         print("\nThe confusion matrix is too wide to print; --json holds it.")
         return
-    cell = len(str(max(scores.counts.max(), len(rows)))) + 2
     print("\nConfusion matrix: windows of each class, by the number of the class they were given")
-    print(" " * (width + 4) + "".join(f"{number + 1:>{cell}}" for number in range(len(rows))))
-    for row, counts in zip(rows, scores.counts, strict=True):
-        print(row + "".join(f"{count or '.':>{cell}}" for count in counts))
+    counts = ([str(count or ".") for count in row] for row in scores.counts)
+    matrix = [(name, *row) for name, row in zip(names, counts, strict=True)]
+    print_table([("", *(name.split()[0] for name in names)), *matrix])

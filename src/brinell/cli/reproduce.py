@@ -11,7 +11,7 @@ from brinell.errors import BrinellError, require_extra
 from brinell.papers import cwru
 from brinell.papers.dataset import make_dataset, read_recordings
 from brinell.papers.experiments import find_experiments
-from brinell.papers.planning import Cache, Entry, pending_jobs, plan
+from brinell.papers.planning import Cache, PlannedCell, pending_jobs, plan
 from brinell.papers.running import run_jobs
 from brinell.papers.tables import Cell, grids, tabulate
 
@@ -68,7 +68,7 @@ def reproduce(
     if not data and not cwru.default_folder().is_dir():
         raise BrinellError("There is no data yet. Run `brinell fetch cwru`, or give --data.")
     dataset = make_dataset(read_recordings(data or [cwru.default_folder()]), window=window)
-    plans: dict[str, tuple[list[Entry], int]] = {}
+    plans: dict[str, tuple[list[PlannedCell], int]] = {}
     for each in experiments:
         try:
             plans[each.name] = plan(each, dataset, method), repeats or each.repeats

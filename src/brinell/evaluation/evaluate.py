@@ -109,20 +109,20 @@ def evaluate(
     if snr_db is not None and not abs(snr_db) <= 200:
         raise BrinellError(f"An SNR of {snr_db:g} dB is out of range. Choose -200 to 200.")
     rng, known = np.random.default_rng(seed), model.card.classes
-    is_alone = len(known) == 1
-    classes = [*known, *[UNKNOWN] * is_alone]
+    has_one_class = len(known) == 1
+    classes = [*known, *[UNKNOWN] * has_one_class]
     numbers = {class_key(name): number for number, name in enumerate(known)}
     true, predicted, results, overlapping = [], [], [], []
     for axes in map(axes_of, recordings):
         label = label_of(axes[0])
-        number = numbers.setdefault(class_key(label), 1 if is_alone else len(classes))
+        number = numbers.setdefault(class_key(label), 1 if has_one_class else len(classes))
         if number == len(classes):
             classes.append(label)
         suited = model.suited_to(axes)
         windows = _windows(suited, axes, snr_db, rng)
         judged = suited.judge_windows(windows, explain=False)
         probabilities = judged.by_window
-        if is_alone:
+        if has_one_class:
             probabilities = np.eye(2)[[classes.index(judged.verdict)] * len(windows)]
         true.append(np.full(len(windows), number))
         predicted.append(probabilities.argmax(axis=1))
@@ -139,13 +139,13 @@ def evaluate(
                 novelty=judged.novelty,
             )
         )
-        if overlaps(axes[0], model.arrays["fingerprints"]):
+        if overlaps(axes, model.arrays["fingerprints"]):
             overlapping.append(axes[0].name)
     if not results:
         raise BrinellError("There is nothing to score. Give at least one labelled recording.")
     return Evaluation(
         classes=tuple(classes),
-        untrained=tuple(classes[len(known) + is_alone :]),
+        untrained=tuple(classes[len(known) + has_one_class :]),
         confusion=Confusion.of(
             np.concatenate(true), np.concatenate(predicted), classes=len(classes)
         ),

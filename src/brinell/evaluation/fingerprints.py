@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from brinell.recording import Recording
 
 Marks = NDArray[np.uint64]
+_LEAST_MARKS_EACH = 8
 _LIMIT = np.uint64(2**64 // 256)
 _MOST_MARKS = 1 << 15
 _BLOCK_SAMPLES = 1 << 16
@@ -39,9 +40,9 @@ def fingerprint(*axes: Recording) -> Marks:
 def merge(fingerprints: Iterable[Marks]) -> Marks:
     """Return one bounded set of marks, in which even a short recording keeps its share."""
     each = list(fingerprints)
-    share = max(_MOST_MARKS // len(each), 8)
+    share = max(_MOST_MARKS // len(each), _LEAST_MARKS_EACH)
     return np.unique(np.concatenate([marks[:share] for marks in each]))
 
 
-def overlaps(recording: Recording, marks: Marks) -> bool:
-    return bool(np.isin(fingerprint(recording), marks, assume_unique=True).any())
+def overlaps(axes: Iterable[Recording], marks: Marks) -> bool:
+    return bool(np.isin(fingerprint(*axes), marks, assume_unique=True).any())

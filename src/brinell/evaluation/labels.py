@@ -8,6 +8,7 @@ from itertools import combinations
 from brinell.errors import BrinellError
 from brinell.recording import Recording
 
+# Words this alike differ by about one letter in five.
 _ALIKE = 0.8
 
 
@@ -16,7 +17,8 @@ def label_of(recording: Recording) -> str:
     if not label:
         remedy = recording.why_missing.get(
             "label",
-            "Give a manifest with a label column, or a folder whose subfolders name the classes.",
+            "Give a manifest with a label column, a folder whose subfolders name the classes, or "
+            "one label for all.",
         )
         raise BrinellError(f"{recording.name} has no label. {remedy}")
     return label

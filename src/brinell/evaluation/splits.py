@@ -36,10 +36,10 @@ def ties_of(recordings: Sequence[Axes], fingerprints: Sequence[Marks]) -> Ties:
 
 
 def split_seen(
-    recordings: Sequence[Axes], ties: Ties, *, window_s: float, rng: np.random.Generator
+    recordings: Sequence[Axes], ties: Ties, *, window_s: float, seed: int
 ) -> tuple[Split, dict[str, HeldOut]]:
     """Hold out a quarter of each class's recordings, or where it has one, the end of that."""
-    folds = deal(recordings, connect(ties), round(1 / HELD_OUT_SHARE), rng)
+    folds = assign_folds(recordings, connect(ties), round(1 / HELD_OUT_SHARE), seed)
     fit = [each for each, fold in zip(recordings, folds, strict=True) if fold != 0]
     held = [each for each, fold in zip(recordings, folds, strict=True) if fold == 0]
     held_out: dict[str, HeldOut] = dict.fromkeys(map(class_of, held), "recordings")
@@ -50,9 +50,7 @@ def split_seen(
     return Split(fit, held), held_out
 
 
-def split_specimens(
-    recordings: Sequence[Axes], ties: Ties, *, most: int, rng: np.random.Generator
-) -> list[Split]:
+def split_specimens(recordings: Sequence[Axes], ties: Ties, *, most: int, seed: int) -> list[Split]:
     """Hold out the specimens of every class that has several, each in one of `most` splits."""
     # A recording that names no specimen may be of any other of its class.
     unnamed = {class_of(each) for each in recordings if not each[0].specimen}
@@ -60,7 +58,7 @@ def split_specimens(
         [*own, *filter(None, [first.specimen, first.label in unnamed and ("class", first.label)])]
         for own, (first, *_) in zip(ties, recordings, strict=True)
     ]
-    return splits_of(recordings, deal(recordings, connect(ties), most, rng))
+    return splits_of(recordings, assign_folds(recordings, connect(ties), most, seed))
 
 
 def splits_of(recordings: Sequence[Axes], folds: Sequence[int | None]) -> list[Split]:
@@ -95,8 +93,8 @@ def connect(ties: Ties) -> list[int]:
     return [root(member) for member in range(len(ties))]
 
 
-def deal(
-    recordings: Sequence[Axes], groups: Sequence[int], folds: int, rng: np.random.Generator
+def assign_folds(
+    recordings: Sequence[Axes], groups: Sequence[int], folds: int, seed: int
 ) -> list[int | None]:
     """Return each recording's fold, spreading each class's groups evenly from fold 0 on.
 
@@ -107,14 +105,14 @@ def deal(
         classes_of[group].add(class_of(recording))
     total = Counter(label for labels in classes_of.values() for label in labels)
     taken: list[Counter[str]] = [Counter() for _ in range(folds)]
-    dealt: dict[int, int] = {}
-    for group in rng.permutation(list(classes_of)).tolist():
+    assigned: dict[int, int] = {}
+    for group in np.random.default_rng(seed).permutation(list(classes_of)).tolist():
         labels = classes_of[group]
         free = [at for at in range(folds) if all(taken[at][x] + 1 < total[x] for x in labels)]
         if free:
-            dealt[group] = min(free, key=lambda at: min(taken[at][x] for x in labels))
-            taken[dealt[group]].update(labels)
-    return [dealt.get(group) for group in groups]
+            assigned[group] = min(free, key=lambda at: min(taken[at][x] for x in labels))
+            taken[assigned[group]].update(labels)
+    return [assigned.get(group) for group in groups]
 
 
 def cut_in_time(recordings: Sequence[Axes], window_s: float) -> tuple[list[Axes], list[Axes]]:

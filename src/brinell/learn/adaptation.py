@@ -16,7 +16,7 @@ from brinell.model.model import Model
 from brinell.recording import Recording
 
 # A change of agreement under this is chance.
-POINT = 0.01
+CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,7 @@ def adapt(model: Model, recordings: Iterable[Input], *, seed: int = 0) -> Adapta
     card = model.card
     given = [in_order(axes_of(each), card.axes) for each in recordings]
     kept, remark = _screen(given, card)
-    is_mistaken = [
-        label is not None and agreement(model, [(each, label)]) < 1 / 2
-        for each, label in ((each, each[0].label) for each in kept)
-    ]
+    is_mistaken = [is_mistaken_by(model, each) for each in kept]
     revisions = [
         find_method(card.method).adapt(axis, Request([x[at] for x in kept], is_mistaken, seed))
         for at, axis in enumerate(model.axes)
@@ -77,7 +74,7 @@ def adapt(model: Model, recordings: Iterable[Input], *, seed: int = 0) -> Adapta
     if not used:
         summary = (
             f"Left unchanged: no recording could be placed in a class with certainty. {remark} "
-            "Label some in a manifest, such as a healthy baseline, or train a new model."
+            "Label some, such as a healthy baseline, or train a new model."
         )
         return Adaptation(model, False, " ".join(summary.split()), {})
 
@@ -106,6 +103,12 @@ def agreement(model: Model, recordings: Iterable[tuple[Input, str]]) -> float:
     """Return the share of windows that are given the class which goes with their recording."""
     hits = [model.predict(model.windows(each)) == label for each, label in recordings]
     return float(np.concatenate(hits).mean())
+
+
+def is_mistaken_by(model: Model, recording: Input) -> bool:
+    """Say whether a recording has a label, and most of its windows are given another class."""
+    label = axes_of(recording)[0].label
+    return label is not None and agreement(model, [(recording, label)]) < 1 / 2
 
 
 def _screen(recordings: Sequence[Axes], card: Card) -> tuple[list[Axes], str]:
@@ -141,7 +144,7 @@ def _outcome(steps: list[str], before: float, after: float, *, guessed: int, use
         lines += [*steps, f"The new {agrees}; the old one did on {before:.1%}."]
     else:
         lines.append(f"Left unchanged, as no safe change was seen to help. The {agrees}.")
-    if after < 1 - POINT:
+    if after < 1 - CHANCE:
         lines.append(
             "To do better without risk to other classes, give recordings of every class, or "
             "train again on old and new recordings together."

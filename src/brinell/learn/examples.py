@@ -19,6 +19,8 @@ Progress = Callable[[float], None]
 # Ten seconds at 12 kHz then give about the 660 windows a recording that WFK-CNN was published with.
 _WINDOWS_PER_LENGTH = 11
 _MOST_SAMPLES = 1 << 26
+# A class is thinned if it is this many times the shortest, in pieces of so many windows.
+_UNEVEN, _PIECE_WINDOWS = 1.25, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +66,9 @@ def even_out(stretches: Sequence[Stretch], *, window: int) -> list[Stretch]:
     for stretch in stretches:
         totals[stretch.label] += stretch.samples.size
     shortest = min(totals.values())
-    piece = min(shortest, 4 * window)
-    kept = [stretch for stretch in stretches if totals[stretch.label] <= 1.25 * shortest]
-    for label in (label for label, total in totals.items() if total > 1.25 * shortest):
+    piece = min(shortest, _PIECE_WINDOWS * window)
+    kept = [stretch for stretch in stretches if totals[stretch.label] <= _UNEVEN * shortest]
+    for label in (label for label, total in totals.items() if total > _UNEVEN * shortest):
         pieces = [
             replace(stretch, samples=samples)
             for stretch in stretches

@@ -45,7 +45,7 @@ def labelled(recordings: Iterable[Input]) -> list[Axes]:
     ]
 
 
-def plan(
+def plan_card(
     method: Method, recordings: Sequence[Axes], *, seed: int, window: int | None = None
 ) -> Card:
     """Return the card of a model that is yet to be fitted: its classes, and what it takes."""

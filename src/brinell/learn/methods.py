@@ -11,6 +11,7 @@ import numpy as np
 from brinell.errors import BrinellError, explaining_absent_libraries
 from brinell.learn.examples import Examples, Fit, Progress
 from brinell.model.card import Card
+from brinell.model.conform import longest_stretch_s
 from brinell.recording import Recording
 
 if TYPE_CHECKING:
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
     from brinell.model.model import Model
 
 _NETWORK_WINDOW = 2048
+# Half a second holds five turns of a shaft at 600 rpm, which resolves its sidebands.
+_LONGEST_WINDOW_S = 0.5
+# Validation holds out a quarter of a class, which must still be a whole window.
+_WINDOWS_A_CLASS = 4
+# A recording that is this much shorter than the median, and than so many seconds, is a scrap.
+_SCRAP_SHARE, _SCRAP_S = 1 / 8, 0.1
 
 
 @dataclass(frozen=True)
@@ -62,26 +69,27 @@ class Method:
 
 
 def long_window(rate_hz: float, room: int) -> int:
-    """Return up to half a second, which holds several turns of a slow shaft.
+    """Return the longest window that fits, of a size whose transform is quick.
 
     >>> [long_window(rate_hz, 10**6) for rate_hz in (2000, 12_000, 25_600, 200_000)]
     [768, 4096, 12288, 98304]
     """
     quick = [size << power for size in (256, 384) for power in range(9)]
-    return max((size for size in quick if size <= min(rate_hz / 2, room)), default=256)
+    most = min(rate_hz * _LONGEST_WINDOW_S, room)
+    return max((size for size in quick if size <= most), default=quick[0])
 
 
 def room_in(recordings: Sequence[Recording], rate_hz: float) -> int:
     """Return the longest window that each recording holds once, and each class four times.
 
-    One stray scrap of a recording is refused rather than let to shorten every window.
+    A scrap of a recording does not shorten every window: it is refused later, by name.
     """
-    longest_s = [max(map(len, each.stretches())) / each.rate_hz for each in recordings]
+    longest_s = list(map(longest_stretch_s, recordings))
     totals_s: defaultdict[str | None, float] = defaultdict(float)
     for each, duration_s in zip(recordings, longest_s, strict=True):
         totals_s[each.label] += duration_s
-    room_s = min(*longest_s, min(totals_s.values()) / 4)
-    return int(max(room_s, min(np.median(longest_s) / 8, 0.1)) * rate_hz + 1e-6)
+    room_s = min(*longest_s, min(totals_s.values()) / _WINDOWS_A_CLASS)
+    return int(max(room_s, min(np.median(longest_s) * _SCRAP_SHARE, _SCRAP_S)) * rate_hz + 1e-6)
 
 
 def _network(name: str, window_fitter: str) -> Method:

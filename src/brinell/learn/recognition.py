@@ -6,20 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from brinell.arrays import Floats, Ints
+from brinell.model.features import TOP
 from brinell.model.novelty import Match, Matcher
 
 NO_CLASS = -1
 # Two classes must differ there by this share of what they did in training, and in the same way.
 _LEAST_CONTRAST = 0.25
-# A recording may be dealt a class that is not its likeliest, if the odds were close.
+# A recording may be assigned a class that is not its likeliest, if the odds were close.
 _LEAST_CONTRAST_IF_OVERRULED = 0.4
 _MOST_LOG_ODDS_OVERRULED = 3
+# Where some class is missing, a recording's class is guessed only at this probability.
 _SURE = 0.9
-_RESPONSE_TERMS = 6
+# A sensor's response is smooth: so many cosines describe it. Fitting it and matching take turns.
+_RESPONSE_TERMS, _ROUNDS = 6, 3
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Observation:
     """A recording's mean features and pooled probabilities, and its class if the user gave it."""
 
     measured: Floats
@@ -31,38 +34,40 @@ class Sighting:
         return matcher.match(self.measured - shift, windows=self.windows, label=label)
 
 
-def sure_labels(sightings: Sequence[Sighting]) -> Ints:
+def sure_labels(observations: Sequence[Observation]) -> Ints:
     """Return each recording's class where it is given or beyond doubt, else `NO_CLASS`."""
     return np.array(
         [
             each.pooled.argmax() if each.label < 0 and each.pooled.max() > _SURE else each.label
-            for each in sightings
+            for each in observations
         ]
     )
 
 
-def complete_labels(sightings: Sequence[Sighting], matcher: Matcher) -> Ints | None:
+def complete_labels(observations: Sequence[Observation], matcher: Matcher) -> Ints | None:
     """Return the recordings' classes if every class is among them; doubtful ones get `NO_CLASS`.
 
-    Each class is dealt the recording that suits it best. That is right only if all are present,
-    so the deal stands only if its recordings differ from each other as their classes do.
+    Each class is assigned the recording that suits it best. That is right only if all are present,
+    so the assignment stands only if its recordings differ from each other as their classes do.
     """
     from scipy.optimize import linear_sum_assignment
 
-    given = np.array([each.label for each in sightings])
-    costs = -np.log(np.array([each.pooled for each in sightings], dtype=np.float64) + 1e-30)
+    given = np.array([each.label for each in observations])
+    costs = -np.log(np.array([each.pooled for each in observations], dtype=np.float64) + 1e-30)
     classes = np.arange(costs.shape[1])
+    # No assignment can afford to overrule the user's label.
     costs[given >= 0] = 1e6 * (classes != given[given >= 0, None])
     likeliest = costs.argmin(axis=1)
     regrets = costs - costs.min(axis=1, keepdims=True)
+    # Of several recordings that all prefer a class, the surest is taken.
     anchors = linear_sum_assignment((regrets + costs / 100).T)[1]
     if anchors.size < classes.size or regrets[anchors, classes].max() > _MOST_LOG_ODDS_OVERRULED:
         return None
 
-    shapes = matcher.shape(np.array([each.measured for each in sightings]))
+    shapes = matcher.shape(np.array([each.measured for each in observations]))
     found = shapes[anchors]
     expected = matcher.shape(
-        np.array([sightings[row].match(matcher, at).expected for at, row in enumerate(anchors)])
+        np.array([observations[row].match(matcher, at).expected for at, row in enumerate(anchors)])
     )
     for label in classes[given[anchors] < 0]:
         usual, seen = expected - expected[label], found - found[label]
@@ -76,20 +81,20 @@ def complete_labels(sightings: Sequence[Sighting], matcher: Matcher) -> Ints | N
     return labels
 
 
-def sensor_shift(sightings: Sequence[Sighting], labels: Ints, matcher: Matcher) -> Floats:
+def sensor_shift(observations: Sequence[Observation], labels: Ints, matcher: Matcher) -> Floats:
     """Return the change of features that another sensor or mounting would explain.
 
     It is a gain and a smooth frequency response. Each recording is compared with its own class,
     so the mix of classes does not matter, and each class counts once.
     """
     features = matcher.features
-    basis = np.cos(2 * np.pi * np.outer(features.frequencies / 0.9, np.arange(_RESPONSE_TERMS)))
+    basis = np.cos(2 * np.pi * np.outer(features.frequencies / TOP, np.arange(_RESPONSE_TERMS)))
     shift = np.zeros(features.size)
-    for _ in range(3):
+    for _ in range(_ROUNDS):
         changes = np.array(
             [
                 each.measured - each.match(matcher, label, shift).expected
-                for each, label in zip(sightings, labels, strict=True)
+                for each, label in zip(observations, labels, strict=True)
             ]
         )
         change = np.median([changes[labels == at].mean(axis=0) for at in np.unique(labels)], axis=0)

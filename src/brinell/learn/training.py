@@ -12,7 +12,7 @@ from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import fingerprint, merge
 from brinell.evaluation.splits import ties_of
 from brinell.learn.examples import Progress
-from brinell.learn.fitting import fit_model, labelled, plan, prepare, within
+from brinell.learn.fitting import fit_model, labelled, plan_card, prepare, within
 from brinell.learn.methods import DEFAULT_METHOD, ORDERS, find_method
 from brinell.learn.validation import validate
 from brinell.model.axes import Axes, Input
@@ -21,6 +21,7 @@ from brinell.model.container import Arrays, pack
 from brinell.model.features import SHORTEST_WINDOW
 from brinell.model.model import SLOWER, Model
 
+# Below this rate, a recording holds too little of a bearing's ringing to compare.
 _RATE_DIVISORS, _LOWEST_RATE_HZ = (2, 4), 5000
 
 
@@ -58,7 +59,7 @@ def run_training(
 ) -> TrainingRun:
     """Fit everything for the model; then fit again without some of it, to score on that."""
     chosen, given = find_method(method), labelled(recordings)
-    card = plan(chosen, given, seed=seed, window=window)
+    card = plan_card(chosen, given, seed=seed, window=window)
     prepared, marks = prepare(given, card), [fingerprint(*each) for each in given]
     started_s = time.perf_counter()
     model, windows_seen = fit_model(prepared, card, partial(within, progress, 0, 2))
@@ -94,7 +95,7 @@ def better_by_orders(recordings: Sequence[Input], card: Card) -> Validation | No
     given = labelled(recordings)
     # Where a speed or a bearing is lacking, there is nothing to recommend.
     with suppress(BrinellError):
-        other = plan(ORDERS, given, seed=card.seed)
+        other = plan_card(ORDERS, given, seed=card.seed)
         ties = ties_of(given, [fingerprint(*each) for each in given])
         theirs = validate(prepare(given, other), ties, other).validation
         if theirs and (theirs.recording_accuracy or 0) > (own.recording_accuracy or 0):

@@ -2,7 +2,7 @@
 
 Published AdaBN takes the new recordings to hold every class in equal shares, and ruins a model
 when they hold one. Here the classes are worked out first, and decide how much may change. A change
-is kept only if it is seen to help, and a guess only if the model as it was bears it out.
+is kept only if it is seen to help, and a guess only if the old model confirms it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,8 +15,15 @@ from brinell.arrays import Floats
 from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import fingerprint
 from brinell.evaluation.splits import split_seen, ties_of
-from brinell.learn.adaptation import POINT, Request, Revision, agreement
-from brinell.learn.recognition import NO_CLASS, Sighting, complete_labels, sensor_shift, sure_labels
+from brinell.learn.adaptation import CHANCE, Request, Revision, agreement
+from brinell.learn.recognition import (
+    NO_CLASS,
+    Observation,
+    complete_labels,
+    sensor_shift,
+    sure_labels,
+)
+from brinell.model.conform import longest_stretch_s
 from brinell.model.model import Model
 from brinell.model.novelty import CLOSE_DB, DB
 from brinell.recording import Recording
@@ -53,27 +60,27 @@ class _Case:
     """A recording, labelled with its class, which is number `label`."""
 
     recording: Recording
-    sighting: Sighting
+    observation: Observation
     label: int
     is_mistaken: bool
 
     @property
     def is_guess(self) -> bool:
-        return self.sighting.label == NO_CLASS
+        return self.observation.label == NO_CLASS
 
     def is_known(self, model: Model) -> bool:
-        match = self.sighting.match(model.matcher, self.label)
+        match = self.observation.match(model.matcher, self.label)
         limit_db = model.card.calibration.limit_db
-        return not model.matcher.objection(self.sighting.measured, match, limit_db)
+        return not model.matcher.objection(self.observation.measured, match, limit_db)
 
     def is_explained(self, model: Model, shift: Floats) -> bool:
         """Say whether another sensor makes it a close match to its class.
 
         A guess must also be no closer to any other class.
         """
-        measured = self.sighting.measured - shift
+        measured = self.observation.measured - shift
         label = None if self.is_guess else self.label
-        match = model.matcher.match(measured, windows=self.sighting.windows, label=label)
+        match = model.matcher.match(measured, windows=self.observation.windows, label=label)
         is_close = match.label == self.label and match.excess_db < CLOSE_DB
         return is_close and not model.matcher.objection(measured, match, CLOSE_DB)
 
@@ -84,61 +91,61 @@ def transfer(model: Model, request: Request, reviser: Reviser) -> Revision:
     if not cases:
         return Revision(model, [], [None] * len(recordings))
     shift = _shift(model, cases.values())
-    borne_out = {
+    confirmed = {
         at: case
         for at, case in cases.items()
         if not case.is_guess or case.is_known(model) or case.is_explained(model, shift)
     }
     adapted, steps = model, list[str]()
     # Where most guesses fail, this is another machine, and the rest are right only by chance.
-    if is_complete and len(borne_out) > len(cases) / 2:
-        every = [case for at, case in cases.items() if at in borne_out]
+    if is_complete and len(confirmed) > len(cases) / 2:
+        every = [case for at, case in cases.items() if at in confirmed]
         missing = {x.label for x in cases.values()} - {x.label for x in every}
         every += [case for case in cases.values() if case.label in missing]
         doubted = {model.card.classes[label] for label in missing}
         adapted, steps = _relearn(model, every, doubted, reviser, seed)
-    if borne_out and not steps:
-        adapted, steps = _correct(model, list(borne_out.values()), reviser, seed)
+    if confirmed and not steps:
+        adapted, steps = _correct(model, list(confirmed.values()), reviser, seed)
     labels = [
-        borne_out[at].recording.label if at in borne_out else None for at in range(len(recordings))
+        confirmed[at].recording.label if at in confirmed else None for at in range(len(recordings))
     ]
     return Revision(adapted, steps, labels)
 
 
-def _sight(recording: Recording, model: Model) -> Sighting:
+def _observe(recording: Recording, model: Model) -> Observation:
     windows = model.windows(recording)
     probabilities, (features,) = model.measure(windows)
     label = model.card.classes.index(recording.label) if recording.label else NO_CLASS
-    return Sighting(features, len(windows), probabilities.mean(axis=0), label)
+    return Observation(features, len(windows), probabilities.mean(axis=0), label)
 
 
 def _recognize(model: Model, request: Request, reviser: Reviser) -> tuple[dict[int, _Case], bool]:
     """Return the recordings whose class is given or likely, and whether all classes are there."""
     recordings = request.recordings
-    sightings = [_sight(each, model) for each in recordings]
-    shortest_s = min(max(map(len, each.stretches())) / each.rate_hz for each in recordings)
+    observations = [_observe(each, model) for each in recordings]
+    shortest_s = min(map(longest_stretch_s, recordings))
     for guide in reviser.guides(model):
         if guide.card.window / guide.card.rate_hz < shortest_s:
             break
-    guided = sightings if guide is model else [_sight(each, guide) for each in recordings]
-    dealt = complete_labels(guided, guide.matcher) if len(model.card.classes) > 1 else None
-    labels = (sure_labels(guided) if dealt is None else dealt).tolist()
+    guided = observations if guide is model else [_observe(each, guide) for each in recordings]
+    assigned = complete_labels(guided, guide.matcher) if len(model.card.classes) > 1 else None
+    labels = (sure_labels(guided) if assigned is None else assigned).tolist()
     cases = {
         at: _Case(
             replace(recordings[at], label=model.card.classes[label]),
-            sightings[at],
+            observations[at],
             label,
             request.is_mistaken[at],
         )
         for at, label in enumerate(labels)
         if label != NO_CLASS
     }
-    return cases, dealt is not None
+    return cases, assigned is not None
 
 
 def _shift(model: Model, cases: Iterable[_Case]) -> Floats:
-    sightings, labels = zip(*((case.sighting, case.label) for case in cases), strict=True)
-    return sensor_shift(sightings, np.array(labels), model.matcher)
+    observations, labels = zip(*((case.observation, case.label) for case in cases), strict=True)
+    return sensor_shift(observations, np.array(labels), model.matcher)
 
 
 def _agreement(model: Model, recordings: Iterable[Recording]) -> float:
@@ -153,18 +160,15 @@ def _relearn(
     if _agreement(model, recordings) == 1 and all(case.is_known(model) for case in cases):
         return model, []
     axes = [(each,) for each in recordings]
+    ties = ties_of(axes, list(map(fingerprint, recordings)))
+    window_s = model.card.window / model.card.rate_hz
     try:
-        split, _ = split_seen(
-            axes,
-            ties_of(axes, list(map(fingerprint, recordings))),
-            window_s=model.card.window / model.card.rate_hz,
-            rng=np.random.default_rng(seed),
-        )
-    except BrinellError:
+        split, _ = split_seen(axes, ties, window_s=window_s, seed=seed)
+    except BrinellError:  # They are too short for a trial.
         return model, []
     fit, held = ([each for (each,) in side] for side in (split.fit, split.held))
     trial = reviser.relearn(model, fit, doubted, seed)
-    if _agreement(trial, held) <= _agreement(model, held) - POINT:
+    if _agreement(trial, held) <= _agreement(model, held) - CHANCE:
         return model, []
     return reviser.relearn(model, recordings, doubted, seed), ["Relearned every class."]
 
@@ -175,7 +179,9 @@ def _correct(
     """Undo another sensor's response, then add what the user labelled and is still mistaken."""
     adapted, steps, shift = model, [], _shift(model, cases)
     size_db = float(DB * np.sqrt(np.square(shift[model.matcher.features.spectrum]).mean()))
-    ratios = [case.sighting.match(model.matcher, case.label, shift).speed_ratio for case in cases]
+    ratios = [
+        case.observation.match(model.matcher, case.label, shift).speed_ratio for case in cases
+    ]
     # A smaller change may be one class's own. One that explains little is another machine's.
     is_large = size_db > _LOAD_EFFECT_DB + _SPEED_EFFECT_DB * np.median(np.abs(np.log2(ratios)))
     if is_large and np.mean([case.is_explained(model, shift) for case in cases]) > 1 / 2:
@@ -204,4 +210,4 @@ def _helps(model: Model, changed: Model, cases: Sequence[_Case]) -> bool:
     gain = _agreement(changed, recordings) - _agreement(model, recordings)
     known, now_known = (sum(case.is_known(each) for case in cases) for each in (model, changed))
     # Where nothing was known, the agreement is chance, and there is no verdict to lose.
-    return gain > POINT or (now_known > known and (gain >= 0 or not known))
+    return gain > CHANCE or (now_known > known and (gain >= 0 or not known))

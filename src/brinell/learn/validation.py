@@ -16,14 +16,17 @@ from brinell.model import calibration
 from brinell.model.axes import Axes
 from brinell.model.calibration import Calibration
 from brinell.model.card import Card, HeldOut, Validation
+from brinell.model.conform import longest_stretch_s
 
 _SPECIMEN_FOLDS = 4
 # Confidence is calibrated on pieces about this long, each of which counts as one trial.
 _PIECE_S = 0.7
+# A method of whole recordings has them cut in the middle, since a quarter may hold too few turns.
+_NEARLY_HALF = 0.49
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Answer:
     """What a trial fit made of a held-out recording. `differences_db` has a value for each axis."""
 
     label: int
@@ -40,23 +43,18 @@ def validate(
 
     Each class is scored on held-out specimens if it has several, and else as strictly as it can be.
     """
-    # Whole recordings are cut in the middle, since a quarter may hold too few turns.
-    window_s = card.window_s or 0.49 * min(each[0].duration_s for each in recordings)
-    seen_split, held_out = split_seen(
-        recordings, ties, window_s=window_s, rng=np.random.default_rng(card.seed)
-    )
-    unseen_splits = split_specimens(
-        recordings, ties, most=_SPECIMEN_FOLDS, rng=np.random.default_rng(card.seed)
-    )
+    window_s = card.window_s or _NEARLY_HALF * min(longest_stretch_s(x[0]) for x in recordings)
+    seen_split, held_out = split_seen(recordings, ties, window_s=window_s, seed=card.seed)
+    unseen_splits = split_specimens(recordings, ties, most=_SPECIMEN_FOLDS, seed=card.seed)
     splits = [seen_split, *unseen_splits[: find_method(card.method).most_trials]]
     seen, *others = (
-        list(_try(split, card, partial(within, progress, at, len(splits))))
+        list(_answers(split, card, partial(within, progress, at, len(splits))))
         for at, split in enumerate(splits)
     )
-    unseen = [trial for trials in others for trial in trials]
-    tested = {trial.label for trial in unseen}
+    unseen = [each for answers in others for each in answers]
+    tested = {each.label for each in unseen}
     held_out |= {card.classes[label]: "specimens" for label in tested}
-    scored = unseen + [trial for trial in seen if trial.label not in tested]
+    scored = unseen + [each for each in seen if each.label not in tested]
     specimens = len({each[0].specimen for each in recordings} - {None})
     return replace(
         card,
@@ -65,7 +63,7 @@ def validate(
     )
 
 
-def _try(split: Split, card: Card, progress: Progress) -> Iterator[_Trial]:
+def _answers(split: Split, card: Card, progress: Progress) -> Iterator[_Answer]:
     model = fit_model(split.fit, card, progress)[0]
     for recording in split.held:
         windows, label = model.windows(recording), card.classes.index(class_of(recording))
@@ -79,16 +77,16 @@ def _try(split: Split, card: Card, progress: Progress) -> Iterator[_Trial]:
             for axis, own in zip(model.axes, features, strict=True)
             if card.takes == "windows"
         ]
-        yield _Trial(label, recording[0].specimen, probabilities, differences_db, bool(is_right))
+        yield _Answer(label, recording[0].specimen, probabilities, differences_db, bool(is_right))
 
 
-def _score(trials: Sequence[_Trial], held_out: dict[str, HeldOut], specimens: int) -> Validation:
+def _score(answers: Sequence[_Answer], held_out: dict[str, HeldOut], specimens: int) -> Validation:
     by_window = Confusion.of(
-        np.concatenate([np.full(len(each.probabilities), each.label) for each in trials]),
-        np.concatenate([each.probabilities.argmax(axis=1) for each in trials]),
+        np.concatenate([np.full(len(each.probabilities), each.label) for each in answers]),
+        np.concatenate([each.probabilities.argmax(axis=1) for each in answers]),
         classes=len(held_out),
     )
-    by_recording = balanced_accuracy([x.label for x in trials], [x.is_right for x in trials])
+    by_recording = balanced_accuracy([x.label for x in answers], [x.is_right for x in answers])
     # Specimens are named if any were held out. Otherwise the weakest kind speaks for all.
     kinds: tuple[HeldOut, ...] = ("specimens", "time", "recordings")
     return Validation(
@@ -101,14 +99,14 @@ def _score(trials: Sequence[_Trial], held_out: dict[str, HeldOut], specimens: in
     )
 
 
-def _calibrate(seen: Sequence[_Trial], unseen: Sequence[_Trial], card: Card) -> Calibration:
+def _calibrate(seen: Sequence[_Answer], unseen: Sequence[_Answer], card: Card) -> Calibration:
     windows = max(round(_PIECE_S / card.window_s), 1) if card.window_s else 1
     pieces = [
-        (piece.mean(axis=0), trial.label)
-        for trial in seen
-        for piece in np.array_split(trial.probabilities, -(-len(trial.probabilities) // windows))
+        (piece.mean(axis=0), each.label)
+        for each in seen
+        for piece in np.array_split(each.probabilities, -(-len(each.probabilities) // windows))
     ]
-    covers_all = len({trial.label for trial in unseen}) == len(card.classes)
+    covers_all = len({each.label for each in unseen}) == len(card.classes)
     fitted = Calibration(calibration.fit_sharpness(*map(np.array, zip(*pieces, strict=True))))
     # Only a model that was tested on new specimens of every class may accept what they differ by.
     if differences_db := [

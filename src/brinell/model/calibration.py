@@ -12,6 +12,10 @@ from brinell.arrays import Floats, Ints
 USUAL_LIMIT_DB = 5.2
 # Where nothing shows how a model does on other specimens, its certainty there is medium at most.
 UNTESTED_CONFIDENCE = 0.8
+# The limit lies a margin above what this share of the held-out recordings keep.
+_KEPT_SHARE, _MARGIN, _MOST_WIDENING = 0.9, 1.1, 1.5
+# A probability of 0 would stay 0 at any sharpness.
+_LEAST_PROBABILITY = 1e-4
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Calibration:
 
     def apply(self, pooled: Floats) -> Floats:
         """Return calibrated `(..., classes)` probabilities, in the same order of likelihood."""
-        weights = (pooled.astype(np.float64) + 1e-4) ** self.sharpness
+        weights = (pooled.astype(np.float64) + _LEAST_PROBABILITY) ** self.sharpness
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
@@ -50,9 +54,9 @@ def fit_sharpness(pooled: Floats, labels: Ints) -> float:
 
 
 def fit_limit_db(differences_db: Sequence[float]) -> float:
-    """Return a limit that nine in ten held-out recordings keep, within half as much again."""
-    limit_db = np.clip(1.1 * np.quantile(differences_db, 0.9), USUAL_LIMIT_DB, 1.5 * USUAL_LIMIT_DB)
-    return round(float(limit_db), 2)
+    """Return the usual limit, or a wider one where held-out recordings differ by more."""
+    limit_db = _MARGIN * np.quantile(differences_db, _KEPT_SHARE)
+    return round(float(np.clip(limit_db, USUAL_LIMIT_DB, _MOST_WIDENING * USUAL_LIMIT_DB)), 2)
 
 
 def fit_unseen_confidence(
@@ -77,14 +81,15 @@ def fit_unseen_confidence(
     return {name: round(min(share, faultless), 4) for name, share in shares.items()}
 
 
-def at_most(probabilities: Floats, confidence: float) -> Floats:
+def evened_out(probabilities: Floats, confidence: float) -> Floats:
     """Even probabilities out until the highest is `confidence`. Their order stays.
 
-    >>> at_most(np.array([1.0, 0.0]), 0.8).round(2).tolist()
+    >>> evened_out(np.array([1.0, 0.0]), 0.8).round(2).tolist()
     [0.8, 0.2]
     """
     chance = 1 / probabilities.size
     if probabilities.max() <= max(confidence, chance):
         return probabilities
+    # A little of each difference is always kept, so that the order stays.
     kept = max((confidence - chance) / (probabilities.max() - chance), 0.01)
     return np.asarray(chance + kept * (probabilities - chance))

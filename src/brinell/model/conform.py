@@ -41,7 +41,7 @@ def conform(recording: Recording, *, rate_hz: float, unit: str | None, window: i
         raise BrinellError(
             f"{recording.name}: {plain(longest_s)} s of unbroken signal is shorter than one "
             f"window of {plain(window / rate_hz)} s ({window} samples at {plain(rate_hz)} Hz). "
-            "Record for longer."
+            "Record for longer, or train with a shorter window."
         )
     return usable
 
@@ -60,6 +60,10 @@ def conformed(recording: Recording, *, rate_hz: float, unit: str | None, window:
         unit=unit,
         gaps=tuple(accumulate(stretch.size for stretch in stretches[:-1])),
     )
+
+
+def longest_stretch_s(recording: Recording) -> float:
+    return max(map(len, recording.stretches())) / recording.rate_hz
 
 
 def lowest_rate_hz(recordings: Iterable[Recording]) -> float:

@@ -13,8 +13,14 @@ from brinell.model.reference import NEAR_SPEEDS, Reference
 
 # Standard deviations between conditions, in natural logarithms of power: 1 is 4.3 dB.
 _SPECTRUM = {"band": 0.4, "region": 0.1, "all": 3.0}
-_RHYTHM = {"band": 0.3, "region": 0.6, "all": 1.0}
+_MODULATION = {"band": 0.3, "region": 0.6, "all": 1.0}
 _IMPULSES = 0.15
+# A region of the spectrum is this share of the sample rate, and of a modulation spectrum, a fifth.
+_REGION_WIDTH, _MODULATION_REGIONS = 0.05, 5
+# Covariances of distant bands are mostly chance, so only this share of them is believed.
+_DISTANT_SPECTRUM, _DISTANT_ENVELOPE = 0.8, 0.3
+# A band that holds a line is uncertain by this share of what slip would do to it.
+_SLIP_SHARE = 0.5
 
 
 class Whitening(NamedTuple):
@@ -45,28 +51,28 @@ def _spectrum_covariance(
     bands = features.spectrum
     # Only the machine's share of a band changes with load; added noise does not.
     share = np.exp(np.minimum(clean - means, 0))[:, bands]
-    change = _change(features.frequencies / 0.05, _SPECTRUM | {"all": 0})
-    # Bands that hold a line are the least to be trusted.
+    change = _change(features.frequencies / _REGION_WIDTH, _SPECTRUM | {"all": 0})
     slipped = (features.at_speeds(means, NEAR_SPEEDS) - means)[..., bands]
     return np.asarray(
-        scatter[bands, bands] * (0.8 + 0.2 * _neighbours(bands.stop))
+        scatter[bands, bands] * np.interp(_neighbours(bands.stop), [0, 1], [_DISTANT_SPECTRUM, 1])
         + change * (share.T @ share / len(share))
         + _SPECTRUM["all"] ** 2
-        + 0.5 * np.diag(np.square(slipped).mean(axis=(0, 1)))
+        + _SLIP_SHARE * np.diag(np.square(slipped).mean(axis=(0, 1)))
     )
 
 
 def _envelope_covariance(features: Features, scatter: Floats) -> Floats:
     bands = features.repetitions.size
-    size = features.rhythm.stop - features.rhythm.start
+    size = features.modulation.stop - features.modulation.start
     carriers = size // bands
     kept, change = np.ones_like(scatter), _IMPULSES**2 * np.eye(len(scatter))
     kept[:size], kept[:, :size] = 0, 0
     kept[:size, :size] = np.tile(_neighbours(bands), (carriers, carriers))
     change[:size, :size] = np.kron(
-        (1 + np.eye(carriers)) / 2, _change(np.arange(bands) * 5 / bands, _RHYTHM)
+        (1 + np.eye(carriers)) / 2,
+        _change(np.arange(bands) * _MODULATION_REGIONS / bands, _MODULATION),
     )
-    return np.asarray(scatter * (0.3 + 0.7 * kept) + change)
+    return np.asarray(scatter * np.interp(kept, [0, 1], [_DISTANT_ENVELOPE, 1]) + change)
 
 
 def _change(places: Floats, deviations: dict[str, float]) -> Floats:
@@ -77,5 +83,5 @@ def _change(places: Floats, deviations: dict[str, float]) -> Floats:
 
 
 def _neighbours(size: int) -> Floats:
-    """Covariances of distant bands are mostly chance: this mask shrinks them."""
+    """Return 1 for a band with itself, a half with the next, and 0 with any other."""
     return np.eye(size) + (np.eye(size, k=1) + np.eye(size, k=-1)) / 2

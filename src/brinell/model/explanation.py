@@ -10,7 +10,8 @@ from brinell.model.features import Features
 from brinell.units import plain
 
 _REGIONS = 16
-_MOST_BANDS = 4
+# So many bands are listed, of those with at least this share of the strongest one's evidence.
+_MOST_BANDS, _LEAST_SHARE = 4, 0.25
 _MOST_SAMPLES = 1 << 13
 
 
@@ -52,7 +53,7 @@ def support(
     """Return how far the model's odds for `label` fall when each region is taken away.
 
     The region is replaced by noise with the log spectrum `others`, that of the other classes.
-    This asks the model itself, whatever its method, and removes a band's rhythm with its level.
+    This asks the model itself, whatever its method, and removes a band's modulation with its level.
     """
     size = features.window
     count = np.clip(_MOST_SAMPLES // size, 1, len(windows))
@@ -86,7 +87,7 @@ def strongest(weights: Floats, edges_hz: Floats) -> tuple[Band, ...]:
     return tuple(
         Band(edges[each], edges[each + 1], round(float(shares[each]), 3))
         for each in np.argsort(-shares)[:_MOST_BANDS]
-        if shares[each] > shares.max() / 4
+        if shares[each] > _LEAST_SHARE * shares.max()
     )
 
 

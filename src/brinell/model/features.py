@@ -1,4 +1,4 @@
-"""What is measured of a window: its spectrum, its rhythm, its impulsiveness and its level.
+"""What is measured of a window: its spectrum, modulation, impulsiveness and level.
 
 All are natural logarithms. Training, the model file and the check for novelty share this one
 definition. Model files store their means: changing a constant here needs a new format version.
@@ -18,12 +18,19 @@ from brinell.signal.spectrum import taper
 
 SHORTEST_WINDOW = 128
 # Above this share of the Nyquist frequency, a spectrum shows the recorder's filter.
-_TOP = 0.9
+TOP = 0.9
 _SPECTRUM_BANDS = 160
-_RHYTHM_CARRIERS = 3
+_MODULATION_CARRIERS = 3
 _IMPULSE_CARRIERS = 7
 _ENVELOPE_RATE_HZ = 750
 _TINY = 1e-30
+# Floors under each logarithm, at unit power. They keep an empty band from counting for much.
+_LEAST_BAND, _LEAST_ENVELOPE, _LEAST_MODULATION, _LEAST_IMPULSE = 1e-11, 1e-9, 1e-4, 0.01
+# What stands out within this share of the sample rate is a line. Some lines are the mains' or a
+# drive's, which do not move with the shaft, so only this share of each is moved.
+_LINE_WIDTH, _MOVING_SHARE = 0.005, 0.7
+# Power grows as the cube of the speed. A smaller change of log speed than this is slip under load.
+_POWER_BY_SPEED, _MOST_SLIP = 3, 0.06
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Features:
     """The features of `window` samples, whose envelope is taken every `hop` samples.
 
     - `spectrum`: power in bands 10% wide at low frequencies, and of equal width above.
-    - `rhythm`: the envelope spectra of three wide carrier bands, in bands 5% wide.
+    - `modulation`: the envelope spectra of three wide carrier bands, in bands 5% wide.
     - `impulses`: how far the envelopes of seven carrier bands fall and peak.
     - `level`: the window's power.
     """
@@ -47,16 +54,17 @@ class Features:
                 f"Use {SHORTEST_WINDOW} or more."
             )
         wanted = rate_hz / _ENVELOPE_RATE_HZ if rate_hz else window / 128
+        # A power of two, from 8 samples to a sixteenth of the window.
         return cls(window, int(2 ** np.clip(np.log2(wanted).round(), 3, np.log2(window) // 1 - 4)))
 
     @cached_property
     def _spectrum_edges(self) -> Floats:
-        top = _TOP * self.window / 2
+        top = TOP * self.window / 2
         return _edges(top, relative=0.1, narrowest=1, widest=max(top / _SPECTRUM_BANDS, 1))
 
     @cached_property
-    def _rhythm_edges(self) -> Floats:
-        return _edges(_TOP * self._frames, relative=0.05, narrowest=2, widest=np.inf)
+    def _modulation_edges(self) -> Floats:
+        return _edges(TOP * self._frames, relative=0.05, narrowest=2, widest=np.inf)
 
     @property
     def _frames(self) -> int:
@@ -69,26 +77,26 @@ class Features:
 
     @property
     def repetitions(self) -> Floats:
-        """The centres of one carrier's rhythm bands, as shares of the sample rate."""
-        return self._rhythm_edges[1:-1] / (2 * self._frames * self.hop)
+        """The centres of one carrier's modulation bands, as shares of the sample rate."""
+        return self._modulation_edges[1:-1] / (2 * self._frames * self.hop)
 
     @cached_property
     def spectrum(self) -> slice:
         return slice(0, self.frequencies.size)
 
     @cached_property
-    def rhythm(self) -> slice:
+    def modulation(self) -> slice:
         start = self.spectrum.stop
-        return slice(start, start + _RHYTHM_CARRIERS * self.repetitions.size)
+        return slice(start, start + _MODULATION_CARRIERS * self.repetitions.size)
 
     @cached_property
     def impulses(self) -> slice:
-        return slice(self.rhythm.stop, self.rhythm.stop + 2 * _IMPULSE_CARRIERS)
+        return slice(self.modulation.stop, self.modulation.stop + 2 * _IMPULSE_CARRIERS)
 
     @property
     def envelope(self) -> slice:
-        """The rhythm and the impulses together."""
-        return slice(self.rhythm.start, self.impulses.stop)
+        """The modulation and the impulses together."""
+        return slice(self.modulation.start, self.impulses.stop)
 
     @property
     def level(self) -> int:
@@ -102,9 +110,6 @@ class Features:
         """Return `(n, size)` features of float32 `(n, window)` windows."""
         return _runtime(self).run(windows, "features")[0]
 
-    def of_white_noise(self) -> Floats:
-        return _of_white_noise(self)
-
     def of(self, windows: Floats) -> Floats:
         """The definition of `measure`, from which its graph is traced."""
         x = windows - windows.mean(axis=-1, keepdims=True)
@@ -112,11 +117,11 @@ class Features:
         # At unit power, the floors below mean the same in any unit.
         x = x * np.sqrt(self.window / energy)
         gain = np.log(energy * (1 / self.window))
-        bands = self._band_powers(x) + 1e-11
+        bands = self._band_powers(x) + _LEAST_BAND
         spectrum = np.log(bands) + gain
         level = np.log(bands @ (2 * np.gradient(self.frequencies)[:, None])) + gain
         carriers = self._carrier_powers(x)
-        parts = [spectrum, self._rhythm(carriers), *self._impulses(carriers), level]
+        parts = [spectrum, self._modulation(carriers), *self._impulses(carriers), level]
         return np.concatenate(parts, axis=1)
 
     def _band_powers(self, x: Floats) -> Floats:
@@ -134,7 +139,7 @@ class Features:
 
     @property
     def _carrier_bins(self) -> Ints:
-        return np.arange(1, int(_TOP * self.hop) + 1)
+        return np.arange(1, int(TOP * self.hop) + 1)
 
     def _carrier_powers(self, x: Floats) -> Floats:
         """Return `(n, 2 * bins, frames)`: a spectrogram's squared cosine parts, then sine parts."""
@@ -148,42 +153,40 @@ class Features:
         """Return `(n, carriers, frames)`: the power in bands of equal width, over its mean."""
         bins = self._carrier_bins
         member = (bins - 1) * carriers // bins.size == np.arange(carriers)[:, None]
-        power = np.tile(member, 2) @ powers + 1e-9
+        power = np.tile(member, 2) @ powers + _LEAST_ENVELOPE
         return cast(Floats, power / power.mean(axis=-1, keepdims=True))
 
-    def _rhythm(self, powers: Floats) -> Floats:
-        amplitude = np.sqrt(self._envelopes(powers, _RHYTHM_CARRIERS))
+    def _modulation(self, powers: Floats) -> Floats:
+        amplitude = np.sqrt(self._envelopes(powers, _MODULATION_CARRIERS))
         swing = amplitude / amplitude.mean(axis=-1, keepdims=True) - 1
-        frames, lines = self._frames, np.arange(int(self._rhythm_edges[-1]) + 1)
+        frames, lines = self._frames, np.arange(int(self._modulation_edges[-1]) + 1)
         parts = swing @ (_waves(lines, np.arange(frames) / (2 * frames)) * _unit_taper(frames)).T
-        bands = np.tile(_triangles(self._rhythm_edges, lines, np.ones(lines.size)), (2, 1))
-        rhythm: Floats = np.log((parts * parts) @ bands + 1e-4)
-        return rhythm.reshape(-1, self.rhythm.stop - self.rhythm.start)
+        bands = np.tile(_triangles(self._modulation_edges, lines, np.ones(lines.size)), (2, 1))
+        modulation: Floats = np.log((parts * parts) @ bands + _LEAST_MODULATION)
+        return modulation.reshape(-1, self.modulation.stop - self.modulation.start)
 
     def _impulses(self, powers: Floats) -> list[Floats]:
         power = self._envelopes(powers, _IMPULSE_CARRIERS)
-        falls = 0.01 - np.log(power + 1e-3).mean(axis=-1)
-        peaks = (power * power).mean(axis=-1) - 0.99
+        falls = _LEAST_IMPULSE - np.log(power + _LEAST_IMPULSE / 10).mean(axis=-1)
+        peaks = (power * power).mean(axis=-1) - (1 - _LEAST_IMPULSE)
         return [np.log(falls), np.log(peaks)]
 
     def at_speeds(self, means: Floats, ratios: Floats) -> Floats:
         """Return `(ratios, n, size)`: what `(n, size)` features become at other shaft speeds.
 
-        Rhythms and lines move with the shaft, resonances stay put, and the level grows.
+        Modulations and lines move with the shaft, resonances stay put, and the level grows.
         """
         result = np.repeat(means[None], len(ratios), axis=0)
         spectrum, frequencies = means[:, self.spectrum], self.frequencies
-        blur = np.exp(-0.5 * (np.subtract.outer(frequencies, frequencies) / 0.005) ** 2)
+        blur = np.exp(-0.5 * (np.subtract.outer(frequencies, frequencies) / _LINE_WIDTH) ** 2)
         blur *= np.gradient(frequencies)[:, None]
         lines = spectrum - spectrum @ (blur / blur.sum(axis=0))
-        # Some lines are the mains or a drive's, which stay, so only part of each is moved.
-        result[..., self.spectrum] += 0.7 * (_stretch(lines, frequencies, ratios) - lines)
-        rhythms = means[:, self.rhythm].reshape(-1, self.repetitions.size)
-        moved = _stretch(rhythms, self.repetitions, ratios)
-        result[..., self.rhythm] = moved.reshape(len(ratios), len(means), -1)
-        # A small change of speed is mostly slip under load, and says nothing of the level.
-        octaves = np.log(ratios) * (np.abs(np.log(ratios)) > 0.06)
-        result[..., self.level] += 3 * octaves[:, None]
+        result[..., self.spectrum] += _MOVING_SHARE * (_stretch(lines, frequencies, ratios) - lines)
+        modulations = means[:, self.modulation].reshape(-1, self.repetitions.size)
+        moved = _stretch(modulations, self.repetitions, ratios)
+        result[..., self.modulation] = moved.reshape(len(ratios), len(means), -1)
+        changes = np.log(ratios) * (np.abs(np.log(ratios)) > _MOST_SLIP)
+        result[..., self.level] += _POWER_BY_SPEED * changes[:, None]
         return result
 
 
@@ -196,7 +199,7 @@ def _runtime(features: Features) -> Runtime:
 
 
 @lru_cache(maxsize=4)
-def _of_white_noise(features: Features) -> Floats:
+def of_white_noise(features: Features) -> Floats:
     noise = np.random.default_rng(0).standard_normal((48, features.window), dtype=np.float32)
     return np.asarray(features.of(noise).mean(axis=0))
 

@@ -18,7 +18,7 @@ from brinell.model.card import Card
 from brinell.model.conform import conform, is_fast_enough
 from brinell.model.container import Arrays, pack, unpack
 from brinell.model.novelty import Matcher
-from brinell.model.prediction import UNKNOWN, Check, Prediction, conclude
+from brinell.model.prediction import UNKNOWN, Check, Prediction, pool
 from brinell.model.reference import Reference
 from brinell.model.runtime import Runtime
 from brinell.model.window_check import WindowCheck
@@ -169,7 +169,7 @@ class Model:
             axis._check(own, mean, label, explain=explain)
             for axis, own, mean in zip(self.axes, rows, features, strict=True)
         ]
-        return conclude(probabilities, checks, self.card)
+        return pool(probabilities, checks, self.card)
 
     def measure(self, windows: Floats) -> tuple[Floats, list[Floats]]:
         """Return the windows' probabilities, and each axis's mean features, which give novelty."""

@@ -5,22 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from brinell.arrays import Floats
+from brinell.model.features import of_white_noise
 from brinell.model.reference import SNRS_DB, Reference
 
 DB = 10 / np.log(10)
 # Within this, a recording is taken to be of a specimen that the model was trained on.
 CLOSE_DB = 3.5
-# With one class, growth counts too, which a mean difference would miss. Another load raises the
-# bands that grow most by less than this.
+# With one class, growth in a few bands counts too. Another load raises them by less than this.
 MOST_GROWTH_DB = 12
 # Added noise is the explanation of last resort: a class may well be flat by itself.
 _NOISE_COST_DB = 0.4
-# The parts of the mean difference: spectrum, rhythm and impulses.
+# The parts of the mean difference: spectrum, modulation and impulses.
 _SHARES = (1, 0.5, 0.3)
 # For each unit of log speed beyond the slip, this much more difference is to be expected.
 _GROWTH_WITH_SPEED, _SLIP = 0.75, 0.05
 # Enough noise makes anything resemble anything, so a match must clearly beat white noise.
 _MOST_OF_WHITE_NOISE = 0.6
+# One that does not is refused if its template needed this much noise, or keeps no narrower limit.
 _MOSTLY_NOISE_SNR_DB = 1
 _LIMIT_SHARE_IN_NOISE = 0.7
 
@@ -53,7 +54,7 @@ class Matcher:
         self._noises = np.repeat(np.arange(len(ratios)), [len(each) for each in ratios])
         self._shapes = self.shape(self._means)
         self._weights = np.zeros(features.size, dtype=np.float32)
-        parts = (features.spectrum, features.rhythm, features.impulses)
+        parts = (features.spectrum, features.modulation, features.impulses)
         for part, share in zip(parts, _SHARES, strict=True):
             self._weights[part] = DB * share / (part.stop - part.start)
         self._chances_db = np.sqrt(reference.variances * 2 / np.pi) @ self._weights
@@ -90,10 +91,10 @@ class Matcher:
         """Say why a recording is not what its `match` makes it, or return ""."""
         if match.excess_db > limit_db:
             return (
-                f"it differs by {match.excess_db:.1f} dB on average in spectrum and rhythm, and "
+                f"its spectrum and envelope differ by {match.excess_db:.1f} dB on average, and "
                 f"the limit is {limit_db:.1f} dB"
             )
-        white = self.shape(self.features.of_white_noise())
+        white = self.shape(of_white_noise(self.features))
         structure_db = np.abs(white - self.shape(measured)) @ self._weights
         if match.difference_db <= _MOST_OF_WHITE_NOISE * structure_db:
             return ""

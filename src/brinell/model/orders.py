@@ -26,10 +26,10 @@ from brinell.model.order_features import (
     SPEED,
 )
 from brinell.model.prediction import Check
-from brinell.model.tracing import affine, softmax
+from brinell.model.tracing import affine, best_of_each_class, softmax
 
-# Evidence saturates, so that a faint fault on one machine counts like a plain one on another.
-_PLAIN_DEPTH = 0.3
+# Evidence saturates, so that a faint fault on one machine counts like a clear one on another.
+_CLEAR_DEPTH = 0.3
 # With the log of the speed, lines at shaft orders grow as its square, and bands a little less.
 _LINE_DB_BY_SPEED, _BAND_DB_BY_SPEED = 17.4, 13.0
 # How far another load moves each level, in dB, and how much that level counts. In order: the first
@@ -41,10 +41,15 @@ _SPEED_THAT_DOUBLES_VARIANCE, _SPEED_COST = 0.7, 0.1
 # Distances between levels. Within the first lies one specimen at several loads; beyond the second,
 # another machine.
 _CLOSE, _FAR = 0.4, 0.9
+# The log-odds that a class gains for each unit by which it is nearer than that.
 _ODDS_BY_NEARNESS = 8.0
 # Evidence runs from 0 to 1. A recording is unknown if a piece of it lies this far from all that
 # were trained on, or for a model of one class, this far above them or this far away in level.
 _NEW_EVIDENCE, _GROWN_EVIDENCE, _NEW_LEVELS = 0.75, 0.5, 1.2
+# A close match also keeps its evidence within this share of the limit.
+_CLOSE_EVIDENCE = 0.5
+# With one class, growth is the mean over so many bands: one resonance covers about that many.
+_GROWING_BANDS = 3
 _EVIDENCE_WORDS = (
     *(f"the evidence of damage to the {PART_NAMES[part]}" for part in PARTS),
     *(f"the modulation at the rate of the {PART_NAMES[part]}" for part in PARTS),
@@ -56,7 +61,7 @@ def evidence_of(features: Floats) -> Floats:
     """Return the features that mean the same on any machine, each from 0 to 1."""
     probabilities = features[:, PROBABILITIES]
     # Sound bearings show every fault rate a little, so a depth counts as far as damage is likely.
-    depths = probabilities * np.tanh(features[:, DEPTHS] / _PLAIN_DEPTH)
+    depths = probabilities * np.tanh(features[:, DEPTHS] / _CLEAR_DEPTH)
     roughness = np.tanh(np.log(np.maximum(features[:, ROUGHNESS], 1)))
     return np.concatenate([probabilities, depths, roughness], axis=1)
 
@@ -86,11 +91,7 @@ class OrderClassifier:
 
     def probabilities(self, features: Floats) -> Floats:
         """Return `(n, classes)` probabilities for the features of `n` recordings."""
-        most = np.bincount(self.labels).max()
-        owned = [
-            np.resize(np.flatnonzero(self.labels == at), most) for at in range(self.biases.size)
-        ]
-        nearness = np.maximum(_FAR - self.distances(features), 0).take(owned, axis=1).max(axis=2)
+        nearness = best_of_each_class(np.maximum(_FAR - self.distances(features), 0), self.labels)
         scores = affine(evidence_of(features), self.weights, self.biases)
         probabilities: Floats = softmax(scores + nearness * _ODDS_BY_NEARNESS)
         return probabilities
@@ -115,7 +116,7 @@ class OrderClassifier:
         """Hold one recording's `(1, features)` against the training recordings."""
         evidence, distances = evidence_of(features)[0], self.distances(features)[0]
         changes = evidence - evidence_of(self.features)
-        if is_alone := len(card.classes) == 1:
+        if has_one_class := len(card.classes) == 1:
             changes = np.maximum(changes, 0) / _GROWN_EVIDENCE
         else:
             changes = np.abs(changes) / _NEW_EVIDENCE
@@ -124,23 +125,24 @@ class OrderClassifier:
         nearest = own[distances[own].argmin()]
         novelty = least.max()
         bands: tuple[explanation.Band, ...] = ()
-        if is_alone:
+        if has_one_class:
             change_db = (_bands_of(features) - _bands_of(self.features))[nearest]
-            growth = np.sort(change_db)[-3:].mean() / MOST_GROWTH_DB
+            growth = np.sort(change_db)[-_GROWING_BANDS:].mean() / MOST_GROWTH_DB
             novelty = max(novelty, growth, distances[nearest] / _NEW_LEVELS)
             bands = explanation.strongest(np.square(change_db), BAND_EDGES_HZ)
             reason = f"Its spectrum departs most in {explanation.where(bands)}."
         else:
             reason = self._strongest_evidence(evidence, label, distances[nearest])
         if least.max() > 1:
-            # What no training recording shows is named first, and else what the nearest lacks.
+            # Name evidence that is far from every training recording, or else from the nearest.
             apart = changes.min(axis=0)
             words = _EVIDENCE_WORDS[int((apart if apart.max() > 1 else least).argmax())]
-            reason = f"No training recording is like it in {words}." + f" {reason}" * is_alone
+            unlike = f"No training recording is like it in {words}."
+            reason = f"{unlike} {reason}" if has_one_class else unlike
         return Check(
             novelty=float(novelty),
             is_known=bool(novelty <= 1),
-            is_close=bool(distances[nearest] < _CLOSE and changes[nearest].max() < 1 / 2),
+            is_close=bool(distances[nearest] < _CLOSE and changes[nearest].max() < _CLOSE_EVIDENCE),
             reason=reason,
             bands=bands,
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from brinell.arrays import Floats
-from brinell.model.calibration import UNTESTED_CONFIDENCE, at_most
+from brinell.model.calibration import UNTESTED_CONFIDENCE, evened_out
 from brinell.model.card import Card
 from brinell.model.explanation import Band, Spectra
 
@@ -58,8 +58,8 @@ class Check:
     spectra: Spectra | None = None
 
 
-def conclude(by_window: Floats, checks: Sequence[Check], card: Card) -> Prediction:
-    """Give the likeliest class, unless an axis is unlike the training data."""
+def pool(by_window: Floats, checks: Sequence[Check], card: Card) -> Prediction:
+    """Give the windows' likeliest class, unless an axis is unlike the training data."""
     pooled = by_window.mean(axis=0)
     label = card.classes[int(pooled.argmax())]
     axis = max(range(len(checks)), key=lambda at: (not checks[at].is_known, checks[at].novelty))
@@ -72,8 +72,8 @@ def conclude(by_window: Floats, checks: Sequence[Check], card: Card) -> Predicti
     else:
         if leading.is_known and not all(check.is_close for check in checks):
             ceiling, caveat = _for_unseen(label, card)
-            reason += f" {caveat}" * bool(probabilities.max() > ceiling)
-            probabilities = at_most(probabilities, ceiling)
+            if probabilities.max() > ceiling:
+                reason, probabilities = f"{reason} {caveat}", evened_out(probabilities, ceiling)
         confidence = float(probabilities.max())
     return Prediction(
         verdict=label if leading.is_known else UNKNOWN,

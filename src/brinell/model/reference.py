@@ -44,16 +44,8 @@ class Reference:
 
     @classmethod
     def trained(cls, features: Features, means: Floats, variances: Floats, labels: Ints) -> Self:
-        count = labels.size
-        return cls(
-            features,
-            means,
-            variances,
-            labels,
-            np.zeros(count, bool),
-            np.zeros(count),
-            np.ones(count),
-        )
+        zeros = np.zeros(labels.size)
+        return cls(features, means, variances, labels, zeros.astype(bool), zeros, zeros + 1)
 
     def variants(self) -> Iterator[tuple[Floats, Floats]]:
         """For each of `SNRS_DB`, yield speed ratios and `(ratios, templates, features)` means."""

@@ -12,7 +12,7 @@ import numpy as np
 from brinell.arrays import Floats
 from brinell.model.covariance import Whitening
 from brinell.model.reference import Reference
-from brinell.model.tracing import affine, softmax, sum_of_squares
+from brinell.model.tracing import affine, best_of_each_class, softmax, sum_of_squares
 
 # Standard deviations between conditions: of the log level, of that for each unit of log speed,
 # and of the log speed through slip alone.
@@ -24,6 +24,7 @@ _FAR_SPEED_COST, _NOISE_COST = 8.0, 16.0
 # The odds against a class grow as this power of how far it is behind, from this far on.
 _TAIL_POWER, _TAIL_START = 5.0, 8.0
 _OUTWEIGHS_ALL = 1e5
+_LEVEL_DEGREES_OF_FREEDOM = 3
 
 
 class _Gaussians(NamedTuple):
@@ -51,7 +52,9 @@ class TemplateClassifier:
 
     def probabilities(self, features: Floats) -> Floats:
         """Return `(n, classes)` probabilities for the features of `n` windows."""
-        scores = self._best_of_each_class(self._shapes(features) - self._level_costs(features))
+        labels, each = self._mixture.labels, self._shapes(features) - self._level_costs(features)
+        by_template = each.reshape(-1, len(self._all.rows) // labels.size, labels.size)
+        scores = best_of_each_class(by_template.max(axis=1), labels)
         if self._local.labels.size:
             scores = scores + self._claims(features)
         # No real signal is this Gaussian: heavy tails keep the probabilities from saturating.
@@ -77,14 +80,6 @@ class TemplateClassifier:
         change = features[:, level : level + 1] - self._all.levels
         costs: Floats = np.log(change * change * self._all.level_precisions + 1) * _LEVEL_WEIGHT
         return costs
-
-    def _best_of_each_class(self, scores: Floats) -> Floats:
-        labels = self._mixture.labels
-        scores = scores.reshape(-1, len(self._all.rows) // labels.size, labels.size).max(axis=1)
-        most = np.bincount(labels).max()
-        owned = [np.resize(np.flatnonzero(labels == each), most) for each in range(self.classes)]
-        best: Floats = scores.take(owned, axis=1).max(axis=2)
-        return best
 
     def _claims(self, features: Floats) -> Floats:
         """Return scores that outweigh all others, for windows within a local template's radius."""
@@ -114,5 +109,5 @@ class TemplateClassifier:
             rows.reshape(-1, rows.shape[2]),
             biases.ravel(),
             means[..., features.level].ravel(),
-            np.broadcast_to(1 / (3 * variance), biases.shape).ravel(),
+            np.broadcast_to(1 / (_LEVEL_DEGREES_OF_FREEDOM * variance), biases.shape).ravel(),
         )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from brinell.arrays import Floats
+from brinell.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     import onnx
@@ -85,6 +85,15 @@ def trace(
     results = function(cast(Floats, Tensor(graph, graph.input)))
     values = (cast(Tensor, result).name for result in results)
     return graph.finish(dict(zip(widths, zip(values, widths.values(), strict=True), strict=True)))
+
+
+def best_of_each_class(scores: Floats, labels: Ints) -> Floats:
+    """Return `(n, classes)` maxima of `(n, members)` scores, given each member's class number."""
+    counts = np.bincount(labels)
+    # A graph's arrays are rectangular, so a class with few members repeats them.
+    members = [np.resize(np.flatnonzero(labels == at), counts.max()) for at in range(counts.size)]
+    best: Floats = scores.take(members, axis=1).max(axis=2)
+    return best
 
 
 # ONNX Runtime has quicker forms of the following than their definitions would give.

@@ -18,7 +18,9 @@ _LEEWAY = 1.6
 _MISLEADING_SNR_DB, _MISLEADING_GAIN_DB = 6, 10
 # So does a setting of which `adapt` showed only some classes, if one is this many times as near.
 _CLEARLY_NEARER = 2
-# For a model of one class: how much the four measures of impulsiveness that grew most may grow.
+# With one class, growth is the mean over the share of the bands, and over the number of measures
+# of impulsiveness, that grew most.
+_GROWING_SHARE, _GROWING_IMPULSES = 0.1, 4
 _MOST_IMPULSE_GROWTH_DB = 3.5
 
 
@@ -61,8 +63,8 @@ class WindowCheck:
         """Return the greater of two growths, as a share of its limit, and in words."""
         change_db = DB * (measured - match.expected)
         bands_db = np.sort(change_db[self._features.spectrum])
-        level_db = float(bands_db[-(bands_db.size // 10) :].mean())
-        impulses_db = float(np.sort(change_db[self._features.impulses])[-4:].mean())
+        level_db = float(bands_db[-int(bands_db.size * _GROWING_SHARE) :].mean())
+        impulses_db = float(np.sort(change_db[self._features.impulses])[-_GROWING_IMPULSES:].mean())
         return max(
             (level_db / MOST_GROWTH_DB, f"part of its spectrum has grown by {level_db:.0f} dB"),
             (impulses_db / _MOST_IMPULSE_GROWTH_DB, "it has become more impulsive"),
@@ -82,10 +84,10 @@ class WindowCheck:
     def _explained(self, check: Check, windows: Floats, measured: Floats, match: Match) -> Check:
         features, card, reference = self._features, self._card, self._matcher.reference
         spectrum, typical = measured[features.spectrum], match.expected[features.spectrum]
-        is_alone = len(card.classes) == 1
+        has_one_class = len(card.classes) == 1
         # Against a single class, a change of level is part of what is to be shown.
-        gain = 0.0 if is_alone else np.median(spectrum - typical)
-        if not check.is_known or is_alone:
+        gain = 0.0 if has_one_class else np.median(spectrum - typical)
+        if not check.is_known or has_one_class:
             weights = explanation.departure(spectrum, typical + gain, features=features)
             opening = f"{check.reason or 'It is like the training recordings.'} It departs most in"
         else:

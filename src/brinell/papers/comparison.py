@@ -11,18 +11,18 @@ import numpy as np
 from brinell.errors import BrinellError
 from brinell.evaluation.fingerprints import fingerprint
 from brinell.evaluation.scores import balanced_accuracy
-from brinell.evaluation.splits import Split, class_of, connect, deal
+from brinell.evaluation.splits import Split, assign_folds, class_of, connect
 from brinell.learn.examples import Progress
 from brinell.learn.fitting import labelled
 from brinell.model.axes import Axes, Input
-from brinell.papers.contestants import find_contestant
+from brinell.papers.classifiers import find_classifier
 from brinell.report.notebook import framed
 from brinell.report.page import render
 from brinell.report.scores import ConfusionView, fold_chart
 
 FACTS = ("specimen", "condition", "machine", "point")
-# These are many and each holds one class, so they are dealt into folds that hold every class.
-_DEALT, _DEALT_FOLDS = ("specimen", "recording"), 5
+# These are many and each holds one class, so each fold gets some of every class.
+_STRATIFIED, _STRATIFIED_FOLDS = ("specimen", "recording"), 5
 _MOST_FOLDS = 10
 
 
@@ -85,7 +85,7 @@ class Comparison:
         )
 
     def to_json(self) -> list[dict[str, Any]]:
-        """Return each method's scores as plain values, ready for JSON."""
+        """Return each method's scores as lists, numbers and text, ready for JSON."""
         return [
             {
                 "method": score.method,
@@ -137,17 +137,17 @@ def compare(
     given, names = labelled(recordings), list(dict.fromkeys(methods))
     if not names:
         raise BrinellError("There is nothing to compare. Name at least one method.")
-    contestants = [find_contestant(name, seed=seed) for name in names]
+    classifiers = [find_classifier(name, seed=seed) for name in names]
     values = _values(given, by, groups)
-    folds = _folds(given, values, is_dealt=by in _DEALT, seed=seed)
+    folds = _folds(given, values, is_stratified=by in _STRATIFIED, seed=seed)
     if not folds:
         raise BrinellError(
             f"No {by} can be held out: each fold must leave two classes to learn from, and test "
             f"one of them. Add recordings of another {by}, or hold out by something else."
         )
     scores = []
-    for number, (name, contestant) in enumerate(zip(names, contestants, strict=True)):
-        prepared, results = contestant.prepare(given), []
+    for number, (name, classifier) in enumerate(zip(names, classifiers, strict=True)):
+        prepared, results = classifier.prepare(given), []
         for fold, (fit, held) in enumerate(folds, 1):
             split = Split([prepared[at] for at in fit], [prepared[at] for at in held])
             results += [
@@ -159,7 +159,7 @@ def compare(
                     group=values[at],
                     fold=fold,
                 )
-                for at, predicted in zip(held, contestant.predict(split), strict=True)
+                for at, predicted in zip(held, classifier.predict(split), strict=True)
             ]
             progress((number + fold / len(folds)) / len(names))
         scores.append(MethodScore(name, tuple(results)))
@@ -183,13 +183,14 @@ def _values(recordings: Sequence[Axes], by: str, groups: Sequence[str | None] | 
         if not str(group or "").strip():
             raise BrinellError(
                 f"{first.name} has no {by}. Give it in a manifest's {by} column, or hold out by "
-                "another column, or by recording."
+                "another column, or by recording.",
+                needs=("by",),
             )
     return [str(group).strip() for group in groups]
 
 
 def _folds(
-    recordings: Sequence[Axes], values: Sequence[str], *, is_dealt: bool, seed: int
+    recordings: Sequence[Axes], values: Sequence[str], *, is_stratified: bool, seed: int
 ) -> list[tuple[list[int], list[int]]]:
     """Return which recordings each fold learns from, and which it tests."""
     # Copies and other channels of one moment stay together, whatever their groups are called.
@@ -199,16 +200,18 @@ def _folds(
             for at, (each, value) in enumerate(zip(recordings, values, strict=True))
         ]
     )
-    if is_dealt:
-        dealt = deal(recordings, groups, _DEALT_FOLDS, np.random.default_rng(seed))
+    if is_stratified:
+        assigned = assign_folds(recordings, groups, _STRATIFIED_FOLDS, seed)
     else:
         numbers = {group: at % _MOST_FOLDS for at, group in enumerate(dict.fromkeys(groups))}
-        dealt = [numbers[group] for group in groups]
+        assigned = [numbers[group] for group in groups]
     folds = []
     for fold in range(_MOST_FOLDS):
-        fit = [at for at, own in enumerate(dealt) if own != fold]
+        fit = [at for at, own in enumerate(assigned) if own != fold]
         known = {class_of(recordings[at]) for at in fit}
-        held = [at for at, x in enumerate(dealt) if x == fold and class_of(recordings[at]) in known]
+        held = [
+            at for at, x in enumerate(assigned) if x == fold and class_of(recordings[at]) in known
+        ]
         folds += [(fit, held)] if held and len(known) > 1 else []
     return folds
 

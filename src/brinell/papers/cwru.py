@@ -132,6 +132,6 @@ def find_official_files(folder: Path) -> dict[Path, Record]:
     if missing:
         raise BrinellError(
             f"{folder} lacks {len(missing)} of the papers' 40 CWRU files: {', '.join(missing)}. "
-            f'Run: brinell fetch cwru -o "{folder}"'
+            "Fetch them into that folder with brinell."
         )
     return {found[name]: record for name, record in wanted.items()}

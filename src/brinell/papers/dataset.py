@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from brinell.diagnosis.predictions import meaning_of
 from brinell.errors import BrinellError
 from brinell.evaluation.labels import class_key, label_of
 from brinell.io.inputs.sources import find_sources
 from brinell.io.parse.facts import parse_facts
 from brinell.io.reading import load, read_one
+from brinell.machine.geometry import PARTS
 from brinell.model.conform import conformed, first_unit, lowest_rate_hz
 from brinell.papers import cwru
 from brinell.recording import Recording
@@ -44,6 +46,15 @@ class Dataset:
     @property
     def items(self) -> tuple[Item, ...]:
         return sum(self.conditions.values(), ())
+
+    @property
+    def names_parts(self) -> bool:
+        return any(parts_in(item.label) for item in self.items)
+
+
+def parts_in(label: str) -> list[str]:
+    """Return the parts of a bearing that a label names."""
+    return sorted(meaning_of(label) & set(PARTS))
 
 
 def digest(*parts: object) -> str:

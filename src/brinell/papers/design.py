@@ -4,17 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from brinell.errors import BrinellError
-from brinell.machine.geometry import PARTS
 from brinell.papers.dataset import PAPER_WINDOW, Dataset
 from brinell.papers.protocols import Columns
-from brinell.papers.recipes import (
-    DEFAULT,
-    ORDERS,
-    PHYSICS,
-    RECIPES,
-    Recipe,
-    find_recipe,
-)
+from brinell.papers.recipes import DEFAULT, ORDERS, PHYSICS, RECIPES, Recipe, find_recipe
 from brinell.papers.sampling import Sampling
 
 SCNN_SAMPLING = Sampling(train=70, test=30, test_share=0.3)
@@ -28,7 +20,7 @@ class Row:
     """A method, or a variant of it. `column` renames the only column, to lay a sweep out."""
 
     name: str
-    method: Recipe
+    recipe: Recipe
     variant: str = ""
     column: str = ""
     sampling: Sampling | None = None
@@ -49,7 +41,8 @@ class Experiment:
 
     def rows_for(self, data: Dataset, method: str | None = None) -> list[Row]:
         """Return all rows, or one method's. Any method can stand in any experiment."""
-        rows = [*self.rows, *plain_rows(DEFAULT)]
+        method = method and (method if ":" in method else method.casefold())
+        rows = [*self.rows, *rows_of(DEFAULT)]
         if method:
             rows = [row for row in rows if row.name == method] or [Row(method, find_recipe(method))]
         elif not _suits_physics(data):
@@ -59,7 +52,7 @@ class Experiment:
                 "The physics names parts, not classes: it runs in unseen-bearings and cross-rig."
             )
         if self.by_recording:
-            rows = [replace(row, method=replace(row.method, by_recording=True)) for row in rows]
+            rows = [replace(row, recipe=replace(row.recipe, by_recording=True)) for row in rows]
         samplings = [row.sampling or self.sampling for row in rows]
         return [
             replace(row, sampling=replace(own, window=own.window * data.window // PAPER_WINDOW))
@@ -68,9 +61,8 @@ class Experiment:
 
 
 def _suits_physics(data: Dataset) -> bool:
-    known = not any(item.original.lacking() for item in data.items)
-    return known and any(item.label.startswith(PARTS) for item in data.items)
+    return data.names_parts and not any(item.original.lacking() for item in data.items)
 
 
-def plain_rows(*names: str) -> tuple[Row, ...]:
+def rows_of(*names: str) -> tuple[Row, ...]:
     return tuple(Row(name, RECIPES[name]) for name in names)

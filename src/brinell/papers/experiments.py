@@ -8,23 +8,15 @@ from brinell.errors import BrinellError
 from brinell.learn.networks.network import scnn, wfk_cnn
 from brinell.papers import protocols as on
 from brinell.papers.dataset import PAPER_WINDOW, Dataset
-from brinell.papers.design import SCNN_SAMPLING, SNRS_DB, WFK_SAMPLING, Experiment, Row, plain_rows
+from brinell.papers.design import SCNN_SAMPLING, SNRS_DB, WFK_SAMPLING, Experiment, Row, rows_of
+from brinell.papers.preprocessing import Steps
 from brinell.papers.protocols import Columns
-from brinell.papers.readings import Reading
-from brinell.papers.recipes import (
-    DEFAULT,
-    ORDERS,
-    PHYSICS,
-    RECIPES,
-    SCNN,
-    WFK_CNN,
-    Recipe,
-)
+from brinell.papers.recipes import DEFAULT, ORDERS, PHYSICS, RECIPES, SCNN, WFK_CNN, Recipe
 from brinell.papers.sampling import Sampling, SpectrumPieces
 
 
 def _by_recording(*names: str) -> tuple[Row, ...]:
-    """Return rows that share their fits with the plain ones."""
+    """Return rows that share their fits with those scored by window."""
     return tuple(Row(f"{x} by recording", replace(RECIPES[x], by_recording=True)) for x in names)
 
 
@@ -32,13 +24,13 @@ def _scnn(variant: str, column: str = "", **layout: Any) -> Row:
     return Row("scnn", Recipe(replace(SCNN, network=scnn(10, **layout))), variant, column)
 
 
-def _scnn_fed(*reading: str, note: str = "", sampling: Sampling | None = None) -> Row:
-    variant = note + ", ".join(reading)
-    return Row("scnn", Recipe(replace(SCNN, reading=reading)), variant, sampling=sampling)
+def _scnn_fed(*steps: str, note: str = "", sampling: Sampling | None = None) -> Row:
+    variant = note + ", ".join(steps)
+    return Row("scnn", Recipe(replace(SCNN, steps=steps)), variant, sampling=sampling)
 
 
 def _wfk(variants: dict[str, dict[str, Any]]) -> tuple[Row, ...]:
-    """Return plain and adapted rows, which share their fits."""
+    """Return rows without and with adaptation, which share their fits."""
     return tuple(
         Row(name, Recipe(replace(WFK_CNN, **changes), adapted=name == "abn-cnn"), variant)
         for name in ("wfk-cnn", "abn-cnn")
@@ -70,12 +62,12 @@ def _wfk_noise(snrs_db: Iterable[int]) -> Callable[[Dataset], Columns]:
     return lambda data: on.in_noise(on.all_loads(on.named_sets(data, first_hp=1)), snrs_db)
 
 
-_SCNN_RIVALS = plain_rows("emd-svm", "1d-cnn", "fft-dnn-800", "fft-sdae", "scnn")
-_WFK_BASELINES = plain_rows("fft-svm", "fft-mlp", "fft-dnn-500")
-_WFK_RIVALS = _WFK_BASELINES + plain_rows("wfk-cnn", "abn-cnn")
+_SCNN_RIVALS = rows_of("emd-svm", "1d-cnn", "fft-dnn-800", "fft-sdae", "scnn")
+_WFK_BASELINES = rows_of("fft-svm", "fft-mlp", "fft-dnn-500")
+_WFK_RIVALS = _WFK_BASELINES + rows_of("wfk-cnn", "abn-cnn")
 _LEARNERS = ("fft-svm", "scnn", "wfk-cnn", "abn-cnn")
 _GLOROT = replace(WFK_CNN.network, initializer="glorot")
-_SCNN_READINGS: tuple[Reading, ...] = (
+_SCNN_ALTERNATIVES: tuple[Steps, ...] = (
     ("first half", "two-sided FFT"),
     ("first half", "two-sided FFT", "÷ training maximum"),
     ("first half", "two-sided FFT", "standardize"),
@@ -113,7 +105,7 @@ _ALL = (
         "scnn-ablation",
         "1D-SCNN without its SELU, its dropout, or both: at each load, and over all load pairs.",
         lambda data: _same(data) | _cross_pooled(data),
-        plain_rows("scnn-relu", "scnn-relu-dropout", "scnn-selu", "scnn"),
+        rows_of("scnn-relu", "scnn-relu-dropout", "scnn-selu", "scnn"),
         ("bars", "curves"),
     ),
     Experiment(
@@ -148,10 +140,10 @@ _ALL = (
         "The first row is the default, chosen by these same scores.",
         _both_pooled,
         (
-            _scnn_fed(*SCNN.reading),
-            *(_scnn_fed(*reading) for reading in _SCNN_READINGS),
+            _scnn_fed(*SCNN.steps),
+            *(_scnn_fed(*steps) for steps in _SCNN_ALTERNATIVES),
             _scnn_fed(
-                *SCNN.reading,
+                *SCNN.steps,
                 "first half",
                 note="twice the window, ",
                 sampling=replace(SCNN_SAMPLING, window=2 * PAPER_WINDOW),
@@ -178,12 +170,12 @@ _ALL = (
         "1D-SCNN fed the squared envelope, or its spectrum, in place of the spectrum.",
         _both_pooled,
         (
-            replace(_scnn_fed(*SCNN.reading), variant="spectrum"),
+            replace(_scnn_fed(*SCNN.steps), variant="spectrum"),
             replace(
                 _scnn_fed("squared envelope", "first half", "standardize"),
                 variant="squared envelope",
             ),
-            replace(_scnn_fed("squared envelope", *SCNN.reading), variant="envelope spectrum"),
+            replace(_scnn_fed("squared envelope", *SCNN.steps), variant="envelope spectrum"),
         ),
         ("ranking",),
     ),
@@ -250,8 +242,8 @@ _ALL = (
             {
                 "one gain, small kernels, 20 epochs": {},
                 "5 epochs": {"epochs": 5},
-                "each window standardized": {"reading": ("standardize",)},
-                "each window min-max": {"reading": ("min-max",)},
+                "each window standardized": {"steps": ("standardize",)},
+                "each window min-max": {"steps": ("min-max",)},
                 "Glorot kernels": {"network": _GLOROT},
                 "Glorot kernels, 5 epochs": {"network": _GLOROT, "epochs": 5},
                 "Glorot kernels, 40 epochs": {"network": _GLOROT, "epochs": 40},
@@ -267,7 +259,7 @@ _ALL = (
         "and orders are scored on whole recordings, and the other methods both by recording and by "
         "window. The physics learns nothing, and inconclusive counts as wrong.",
         on.unseen_bearings,
-        plain_rows(ORDERS, PHYSICS) + _by_recording(*_LEARNERS, DEFAULT) + plain_rows(*_LEARNERS),
+        rows_of(ORDERS, PHYSICS) + _by_recording(*_LEARNERS, DEFAULT) + rows_of(*_LEARNERS),
         ("bars",),
         replace(SCNN_SAMPLING, train=140),
         10,
@@ -277,7 +269,7 @@ _ALL = (
         "The damaged part, trained on the first rig and tested on each of the others. The figure "
         "is the balanced accuracy by recording.",
         on.cross_rig,
-        plain_rows(ORDERS, PHYSICS, "scnn", "wfk-cnn", "abn-cnn"),
+        rows_of(ORDERS, PHYSICS, "scnn", "wfk-cnn", "abn-cnn"),
         ("bars",),
         replace(SCNN_SAMPLING, train=140),
         3,

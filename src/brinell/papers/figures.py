@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from brinell.arrays import Floats
 from brinell.papers.dataset import Dataset
 from brinell.papers.jobs import Outcome, draw_test, principal_components
-from brinell.papers.planning import Cache, Entry
+from brinell.papers.planning import Cache, PlannedCell
 from brinell.papers.tables import Cell
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -28,7 +28,7 @@ class Results:
     """All that is known of one experiment."""
 
     data: Dataset
-    entries: Sequence[Entry]
+    entries: Sequence[PlannedCell]
     cells: Sequence[Cell]
     cache: Cache
     repeats: int
@@ -40,7 +40,7 @@ class Results:
                 rows[cell.row].append(cell)
         return rows
 
-    def outcomes(self, entry: Entry) -> list[Outcome]:
+    def outcomes(self, entry: PlannedCell) -> list[Outcome]:
         return self.cache.outcomes(*entry.tests[0], self.repeats)
 
 
@@ -178,12 +178,12 @@ def components(results: Results) -> Iterator[tuple[Figure, str]]:
     if not shown:
         return
     entry = max(shown, key=lambda each: (each.row.name == "scnn", each.column in ("C", "A→C")))
-    training, probe = entry.tests[0]
-    windows, origins = draw_test(probe, training.sampling, 0)
-    labels = np.array([item.label for item in probe.items])[origins]
+    training, holdout = entry.tests[0]
+    windows, origins = draw_test(holdout, training.sampling, 0)
+    labels = np.array([item.label for item in holdout.items])[origins]
     views = {
         "Raw windows": principal_components(windows),
-        f"Features learned by {entry.row.name}": results.outcomes(entry)[0].components[probe.key],
+        f"Features learned by {entry.row.name}": results.outcomes(entry)[0].components[holdout.key],
     }
     figure = _figure(5.2)
     for position, (title, points) in enumerate(views.items(), 1):
@@ -200,13 +200,15 @@ def components(results: Results) -> Iterator[tuple[Figure, str]]:
 
 
 def noisy(results: Results) -> Iterator[tuple[Figure, str]]:
-    training, probe = results.entries[0].tests[0]
-    item = next((item for item in probe.items if item.label.startswith("inner")), probe.items[0])
-    clean, soiled = (
-        draw_test(replace(probe, items=(item,), snr_db=snr_db), training.sampling, 0)[0][0]
-        for snr_db in (None, probe.snr_db)
+    training, holdout = results.entries[0].tests[0]
+    item = next(
+        (item for item in holdout.items if item.label.startswith("inner")), holdout.items[0]
     )
-    traces = {"As recorded": clean, f"With noise at {probe.snr_db:g} dB": soiled}
+    clean, soiled = (
+        draw_test(replace(holdout, items=(item,), snr_db=snr_db), training.sampling, 0)[0][0]
+        for snr_db in (None, holdout.snr_db)
+    )
+    traces = {"As recorded": clean, f"With noise at {holdout.snr_db:g} dB": soiled}
     yield _traces(traces, results.data), f"One test window of {item.label}, and its spectrum."
 
 

@@ -9,36 +9,34 @@ import numpy as np
 from brinell.arrays import Floats, Ints
 from brinell.evaluation.scores import balanced_accuracy
 from brinell.papers.dataset import Item, digest
-from brinell.papers.learners import Learner, NeuralPredictor, Physics, Whole
+from brinell.papers.learners import Learner, NeuralPredictor, WholeRecordings
+from brinell.papers.recipes import PHYSICS
 from brinell.papers.sampling import Sampling, thin
 from brinell.recording import Recording
 from brinell.signal.noise import add_noise
 
 # A large manifest gives fewer windows from each recording, so that memory stays bounded.
 _MOST_TRAINING_SAMPLES = 1 << 26
-_DECIDING_MODULES = (
-    *(f"{package}/**/*.py" for package in ("signal", "physics", "model", "learn", "diagnosis")),
-    *(
-        f"papers/{module}.py"
-        for module in ("jobs", "learners", "readings", "sampling", "contestants")
-    ),
-)
 
 
 @cache
 def _code() -> str:
-    """Name the source behind a score, so that a table never mixes the fits of two versions."""
-    found = map(Path(__file__).parents[1].glob, _DECIDING_MODULES)
+    """Name brinell's source and weights, so that a table never mixes the fits of two versions."""
+    found = map(Path(__file__).parents[1].rglob, ("*.py", "*.npz"))
     return digest([path.read_bytes() for paths in found for path in sorted(paths)])
 
 
-def _names(items: tuple[Item, ...]) -> list[tuple[str, str]]:
-    return [(item.digest, item.label) for item in items]
+def _names(items: tuple[Item, ...]) -> list[object]:
+    """The speed and the bearing count too, since `orders` and `physics` read them."""
+    return [
+        (item.digest, item.label, own.rpm, own.rpm_range, own.mountings(), own.machine_lines())
+        for item, own in ((item, item.original) for item in items)
+    ]
 
 
 @dataclass(frozen=True)
-class Probe:
-    """A test of a fitted learner."""
+class Holdout:
+    """The recordings on which a fit is scored, and how."""
 
     items: tuple[Item, ...]
     snr_db: float | None
@@ -54,7 +52,7 @@ class Probe:
 class Training:
     """All that decides a fit, but for its seed."""
 
-    learner: Learner | Whole | Physics
+    learner: Learner | WholeRecordings
     sampling: Sampling
     items: tuple[Item, ...]
 
@@ -65,7 +63,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Percent right by probe. Networks add their curves and, for seed 0, their features."""
+    """Percent right by holdout. Networks add their curves and, for seed 0, their features."""
 
     scores: dict[str, float]
     loss: list[float] = field(default_factory=list)
@@ -79,13 +77,13 @@ def draw_windows(item: Item, sampling: Sampling, seed: int, *, test: bool) -> Fl
     return sampling.draw(item.recording, rng, test=test)
 
 
-def draw_test(probe: Probe, sampling: Sampling, seed: int) -> tuple[Floats, Ints]:
-    """Return a probe's windows, noise included, and the position of each one's item."""
-    parts = [draw_windows(item, sampling, seed, test=True) for item in probe.items]
-    if probe.snr_db is not None:
+def draw_test(holdout: Holdout, sampling: Sampling, seed: int) -> tuple[Floats, Ints]:
+    """Return a holdout's windows, noise included, and the position of each one's item."""
+    parts = [draw_windows(item, sampling, seed, test=True) for item in holdout.items]
+    if holdout.snr_db is not None:
         parts = [
-            add_noise(part, probe.snr_db, np.random.default_rng([seed, int(item.digest, 16), 1]))
-            for item, part in zip(probe.items, parts, strict=True)
+            add_noise(part, holdout.snr_db, np.random.default_rng([seed, int(item.digest, 16), 1]))
+            for item, part in zip(holdout.items, parts, strict=True)
         ]
     return _stack(parts)
 
@@ -101,9 +99,14 @@ def principal_components(points: Floats) -> Floats:
     return np.asarray((left * sizes)[:, :3])
 
 
-def run_job(training: Training, probes: list[Probe], seed: int) -> Outcome:
-    if isinstance(training.learner, Whole | Physics):
-        return Outcome({probe.key: _score_whole(training, probe) for probe in probes})
+def run_job(training: Training, holdouts: list[Holdout], seed: int) -> Outcome:
+    if isinstance(training.learner, WholeRecordings):
+        return Outcome(
+            {
+                holdout.key: _score_whole(training.learner.method, training, holdout)
+                for holdout in holdouts
+            }
+        )
     from brinell.learn.examples import Examples
 
     items, sampling = training.items, training.sampling
@@ -116,57 +119,56 @@ def run_job(training: Training, probes: list[Probe], seed: int) -> Outcome:
     predictor = training.learner.fit(examples, seed)
 
     outcome = Outcome({})
-    for probe in probes:
-        windows, origins = draw_test(probe, sampling, seed)
-        true = np.searchsorted(classes, [item.label for item in probe.items])[origins]
+    for holdout in holdouts:
+        windows, origins = draw_test(holdout, sampling, seed)
+        true = np.searchsorted(classes, [item.label for item in holdout.items])[origins]
         predict = predictor
         if isinstance(predictor, NeuralPredictor):
-            if probe.adapted:
+            if holdout.adapted:
                 predict = predictor.adapted_to(windows)
-            elif seed == 0 and probe.snr_db is None:
+            elif seed == 0 and holdout.snr_db is None:
                 points = principal_components(predictor.embed(windows))
-                outcome.components[probe.key] = points.round(3).tolist()
+                outcome.components[holdout.key] = points.round(3).tolist()
         answers = predict(windows)
         share = float(np.mean(answers == true))
-        if probe.by_recording:
-            votes = [np.bincount(answers[origins == at]).argmax() for at in range(len(probe.items))]
-            share = _balanced(probe, classes[votes].tolist())
-        outcome.scores[probe.key] = 100 * share
+        if holdout.by_recording:
+            votes = [
+                np.bincount(answers[origins == at]).argmax() for at in range(len(holdout.items))
+            ]
+            share = _balanced(holdout, classes[votes].tolist())
+        outcome.scores[holdout.key] = 100 * share
     if isinstance(predictor, NeuralPredictor):
         outcome.loss.extend(predictor.fitted.loss)
         outcome.accuracy.extend(predictor.fitted.accuracy)
     return outcome
 
 
-def _score_whole(training: Training, probe: Probe) -> float:
+def _score_whole(method: str, training: Training, holdout: Holdout) -> float:
     """A recording that is on both sides is cut in two, unless nothing is learned from it."""
     from brinell.evaluation.splits import Split, crop
-    from brinell.papers.contestants import find_contestant
+    from brinell.papers.classifiers import find_classifier
 
-    learner = training.learner
-    trained = training.items if isinstance(learner, Whole) else ()
-    shared = {item.digest for item in trained} & {item.digest for item in probe.items}
+    trained = training.items if method != PHYSICS else ()
+    shared = {item.digest for item in trained} & {item.digest for item in holdout.items}
 
     def side(item: Item, *, test: bool) -> tuple[Recording]:
         whole = replace(item.original, label=item.label)
         if item.digest in shared:
             middle_s = whole.start_s + whole.duration_s / 2
             whole = crop(whole, *((middle_s, np.inf) if test else (0, middle_s)))
-        if test and probe.snr_db is not None:
+        if test and holdout.snr_db is not None:
             rng = np.random.default_rng(int(item.digest, 16))
-            whole = replace(whole, samples=add_noise(whole.samples, probe.snr_db, rng))
+            whole = replace(whole, samples=add_noise(whole.samples, holdout.snr_db, rng))
         return (whole,)
 
-    contestant = find_contestant(
-        learner.method if isinstance(learner, Whole) else "physics", seed=0
-    )
-    both = contestant.prepare(
-        [side(x, test=False) for x in trained] + [side(x, test=True) for x in probe.items]
+    classifier = find_classifier(method, seed=0)
+    both = classifier.prepare(
+        [side(x, test=False) for x in trained] + [side(x, test=True) for x in holdout.items]
     )
     split = Split(both[: len(trained)], both[len(trained) :])
-    return 100 * _balanced(probe, contestant.predict(split))
+    return 100 * _balanced(holdout, classifier.predict(split))
 
 
-def _balanced(probe: Probe, predicted: list[str]) -> float:
-    labels = [item.label for item in probe.items]
+def _balanced(holdout: Holdout, predicted: list[str]) -> float:
+    labels = [item.label for item in holdout.items]
     return balanced_accuracy(labels, (a == b for a, b in zip(labels, predicted, strict=True)))

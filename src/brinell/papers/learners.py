@@ -17,7 +17,7 @@ import numpy as np
 from brinell.arrays import Floats, Ints
 from brinell.errors import BrinellError
 from brinell.learn.networks.network import Dense, Network
-from brinell.papers.readings import Reader, Reading
+from brinell.papers.preprocessing import Preprocessor, Steps
 
 if TYPE_CHECKING:
     from brinell.learn.examples import Examples
@@ -40,22 +40,22 @@ class Learner(Protocol):
 class Neural:
     """A declared network, resized to the data.
 
-    `steps` bounds the updates on data far smaller or larger than the paper's. With `pretrained`,
-    each hidden layer first learns to restore its own partly masked input.
+    `updates` bounds the number of batches on data far smaller or larger than the paper's. With
+    `pretrained`, each hidden layer first learns to restore its own partly masked input.
     """
 
-    reading: Reading
+    steps: Steps
     network: Network
     batch_size: int
     epochs: int
-    steps: tuple[int, int]
+    updates: tuple[int, int]
     pretrained: bool = False
 
     def fit(self, examples: "Examples", seed: int) -> "NeuralPredictor":
         from brinell.learn.networks.fit import fit_network
 
-        reader = Reader(self.reading)
-        inputs = reader(examples.windows)
+        preprocess = Preprocessor(self.steps)
+        inputs = preprocess(examples.windows)
         layers = (*self.network.layers[:-1], Dense(examples.classes, activation=None))
         network = replace(self.network, inputs=inputs.shape[1], layers=layers)
         batches = -(-len(inputs) // self.batch_size)
@@ -64,27 +64,27 @@ class Neural:
             inputs,
             examples.labels,
             seed=seed,
-            epochs=-(-int(np.clip(self.epochs * batches, *self.steps)) // batches),
+            epochs=-(-int(np.clip(self.epochs * batches, *self.updates)) // batches),
             batch_size=self.batch_size,
             initial=pretrain(network, inputs, seed, self.batch_size) if self.pretrained else None,
         )
-        return NeuralPredictor(reader, fitted)
+        return NeuralPredictor(preprocess, fitted)
 
 
 @dataclass(frozen=True)
 class NeuralPredictor:
-    reader: Reader
+    preprocess: Preprocessor
     fitted: "FittedNetwork"
 
     def __call__(self, windows: Floats) -> Ints:
-        return np.asarray(self.fitted.probabilities(self.reader(windows)).argmax(axis=1))
+        return np.asarray(self.fitted.probabilities(self.preprocess(windows)).argmax(axis=1))
 
     def adapted_to(self, windows: Floats) -> "NeuralPredictor":
         """AdaBN as published: the statistics of unlabelled windows, and no change of weights."""
-        return replace(self, fitted=self.fitted.with_statistics_of(self.reader(windows)))
+        return replace(self, fitted=self.fitted.with_statistics_of(self.preprocess(windows)))
 
     def embed(self, windows: Floats) -> Floats:
-        return self.fitted.embed(self.reader(windows))
+        return self.fitted.embed(self.preprocess(windows))
 
 
 def pretrain(network: Network, inputs: Floats, seed: int, batch_size: int) -> "Weights":
@@ -115,7 +115,7 @@ def pretrain(network: Network, inputs: Floats, seed: int, batch_size: int) -> "W
 class Svm:
     """A support vector machine with a Gaussian kernel, on at most `most_windows` windows."""
 
-    reading: Reading
+    steps: Steps
     penalty: float = 10
     most_windows: int = 6600
 
@@ -123,19 +123,19 @@ class Svm:
         from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.svm import SVC
 
-        reader = Reader(self.reading)
+        preprocess = Preprocessor(self.steps)
         chosen = slice(None, None, -(-len(examples.labels) // self.most_windows))
-        inputs = reader(examples.windows[chosen])
+        inputs = preprocess(examples.windows[chosen])
         gamma = 1 / (inputs.shape[1] * float(inputs.var()) or 1)
         # One matrix product gives the kernel many times as fast as LIBSVM's own loop.
         machine = SVC(C=self.penalty, kernel="precomputed")
         machine.fit(rbf_kernel(inputs, gamma=gamma), examples.labels[chosen])
-        return lambda windows: machine.predict(rbf_kernel(reader(windows), inputs, gamma=gamma))
+        return lambda windows: machine.predict(rbf_kernel(preprocess(windows), inputs, gamma=gamma))
 
 
 @dataclass(frozen=True)
-class Product:
-    """A method of `brinell train`."""
+class BuiltIn:
+    """A method of `brinell train`, on windows."""
 
     method: str
 
@@ -148,15 +148,10 @@ class Product:
 
 
 @dataclass(frozen=True)
-class Whole:
-    """A method of `brinell train` that takes whole recordings. No seed changes it."""
+class WholeRecordings:
+    """`orders` or `physics`, which take whole recordings. No seed changes them."""
 
     method: str
-
-
-@dataclass(frozen=True)
-class Physics:
-    """`brinell diagnose` with no model. It learns nothing, and judges whole recordings."""
 
 
 @dataclass(frozen=True)

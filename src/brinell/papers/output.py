@@ -22,7 +22,8 @@ def refuse_overwriting(folder: Path, stem: str) -> None:
     table = folder / f"{stem}.csv"
     if table.is_file() and b"experiment,method,case," not in table.read_bytes()[:40]:
         raise BrinellError(
-            f"{table} is not a table of results, so it was left alone. Choose another -o folder."
+            f"{table} is not a table of results, so it was left alone. Choose another folder.",
+            needs=("output",),
         )
 
 

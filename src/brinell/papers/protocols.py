@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from brinell.diagnosis.predictions import meaning_of
 from brinell.errors import BrinellError
-from brinell.machine.geometry import PARTS
-from brinell.papers.dataset import Dataset, Item
+from brinell.papers.dataset import Dataset, Item, parts_in
 
 _MOST_FOLDS = 5
 
@@ -103,17 +101,13 @@ def cross_rig(data: Dataset) -> Columns:
     any other label is taken to be a sound bearing.
     """
     items = data.items
-    if any(meaning_of(item.label) & set(PARTS) for item in items):
-        items = tuple(replace(item, label=_part_in(item.label)) for item in items)
+    if data.names_parts:
+        items = tuple(replace(x, label=" and ".join(parts_in(x.label)) or "healthy") for x in items)
     rigs = {rig: tuple(x for x in items if x.original.machine == rig) for rig in data.rigs}
     if len(rigs) < 2:
         raise BrinellError("It needs a manifest whose rig column names two or more rigs.")
     first, *others = rigs
     return _columns(((f"{first}→{rig}", rigs[first], rigs[rig]) for rig in others), "two rigs")
-
-
-def _part_in(label: str) -> str:
-    return " and ".join(sorted(meaning_of(label) & set(PARTS))) or "healthy"
 
 
 def _specimens(items: Iterable[Item]) -> dict[str, list[str]]:

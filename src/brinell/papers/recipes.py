@@ -9,17 +9,17 @@ from pkgutil import resolve_name
 from brinell.errors import BrinellError
 from brinell.learn.networks.network import Activation, Conv, Dense, Network, scnn, wfk_cnn
 from brinell.papers.dataset import digest
-from brinell.papers.learners import Custom, Learner, Neural, Physics, Product, Svm, Whole
+from brinell.papers.learners import BuiltIn, Custom, Learner, Neural, Svm, WholeRecordings
 
 DEFAULT, ORDERS, PHYSICS = "templates", "orders", "physics"
 
 # The same inputs as the training methods scnn and wfk-cnn build into a model.
-SCNN_READING = ("standardize", "FFT", "÷ length", "root")
-WFK_READING = ("centre", "÷ training RMS")
+SCNN_STEPS = ("standardize", "FFT", "÷ length", "root")
+WFK_STEPS = ("centre", "÷ training RMS")
 _MAGNITUDES = ("centre", "FFT with Nyquist", "min-max")
 
-SCNN = Neural(SCNN_READING, scnn(10), batch_size=100, epochs=200, steps=(1400, 2800))
-WFK_CNN = Neural(WFK_READING, wfk_cnn(10), batch_size=256, epochs=20, steps=(200, 3200))
+SCNN = Neural(SCNN_STEPS, scnn(10), batch_size=100, epochs=200, updates=(1400, 2800))
+WFK_CNN = Neural(WFK_STEPS, wfk_cnn(10), batch_size=256, epochs=20, updates=(200, 3200))
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Recipe:
     `by_recording`, a recording takes the class that most of its test windows get.
     """
 
-    learner: Learner | Whole | Physics
+    learner: Learner | WholeRecordings
     adapted: bool = False
     by_recording: bool = False
 
@@ -48,7 +48,7 @@ RECIPES = {
     "scnn-relu-dropout": Recipe(replace(SCNN, network=scnn(10, activation="relu"))),
     "scnn-selu": Recipe(replace(SCNN, network=scnn(10, dropout=0.0))),
     "emd-svm": Recipe(Svm(("first half", "EMD", "standardize bins"))),
-    "1d-cnn": Recipe(replace(SCNN, reading=("first half", *WFK_READING), network=_LENET)),
+    "1d-cnn": Recipe(replace(SCNN, steps=("first half", *WFK_STEPS), network=_LENET)),
     "fft-dnn-800": Recipe(replace(SCNN, network=_dense(1024, 800, 200, 200))),
     "fft-sdae": Recipe(
         replace(SCNN, network=_dense(1024, 800, 200, activation="sigmoid"), pretrained=True)
@@ -57,21 +57,19 @@ RECIPES = {
     "abn-cnn": Recipe(WFK_CNN, adapted=True),
     "fft-svm": Recipe(Svm(_MAGNITUDES)),
     "fft-mlp": Recipe(
-        replace(WFK_CNN, reading=_MAGNITUDES, network=_dense(1025, 100, activation="sigmoid"))
+        replace(WFK_CNN, steps=_MAGNITUDES, network=_dense(1025, 100, activation="sigmoid"))
     ),
-    "fft-dnn-500": Recipe(
-        replace(WFK_CNN, reading=_MAGNITUDES, network=_dense(1025, 500, 200, 100))
-    ),
-    DEFAULT: Recipe(Product(DEFAULT)),
-    ORDERS: Recipe(Whole(ORDERS)),
-    PHYSICS: Recipe(Physics()),
+    "fft-dnn-500": Recipe(replace(WFK_CNN, steps=_MAGNITUDES, network=_dense(1025, 500, 200, 100))),
+    DEFAULT: Recipe(BuiltIn(DEFAULT)),
+    ORDERS: Recipe(WholeRecordings(ORDERS)),
+    PHYSICS: Recipe(WholeRecordings(PHYSICS)),
 }
 
 
 def find_recipe(name: str) -> Recipe:
     """Return a method by its name, or a researcher's own by `module:factory`."""
-    if name in RECIPES:
-        return RECIPES[name]
+    if recipe := RECIPES.get(name.casefold()):
+        return recipe
     if ":" not in name:
         raise BrinellError(
             f"Unknown method {name!r}. Choose one of {', '.join(RECIPES)}, or give module:factory."

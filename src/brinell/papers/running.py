@@ -27,5 +27,5 @@ def _work(jobs: Sequence[Job], cache: Cache, number: int) -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     job = jobs[number]
     with guarding(job.training.learner):
-        outcome = run_job(job.training, job.probes, job.seed)
+        outcome = run_job(job.training, job.holdouts, job.seed)
     cache.write(job.training, job.seed, outcome)

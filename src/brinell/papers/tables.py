@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from brinell.papers.planning import Cache, Entry
+from brinell.papers.planning import Cache, PlannedCell
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def published(experiment: str, method: str, variant: str, column: str) -> float 
 
 
 def tabulate(
-    experiment: str, entries: Sequence[Entry], store: Cache, repeats: int, *, is_papers: bool
+    experiment: str, entries: Sequence[PlannedCell], store: Cache, repeats: int, *, is_papers: bool
 ) -> list[Cell]:
     """Return a cell for each entry that has scores, and each method's mean."""
 
@@ -85,8 +85,8 @@ def tabulate(
     by_method = defaultdict(list)
     for entry in entries:
         parts = [
-            [outcome.scores[probe.key] for outcome in store.outcomes(training, probe, repeats)]
-            for training, probe in entry.tests
+            [outcome.scores[holdout.key] for outcome in store.outcomes(training, holdout, repeats)]
+            for training, holdout in entry.tests
         ]
         if all(parts):
             method = entry.row.name

@@ -17,6 +17,7 @@ from brinell.recording import Recording
 # Against a mean loss. It does not fall with the number of recordings, since those repeat a few
 # specimens, and it keeps any one piece of evidence from giving odds of much over 100 to 1.
 _RIDGE = 0.01
+# The file keeps about this many training recordings at most, and every class keeps some.
 _MOST_KEPT = 2000
 
 

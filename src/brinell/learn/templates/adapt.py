@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from brinell.arrays import Floats
-from brinell.learn.adaptation import Request, Revision, agreement
+from brinell.learn.adaptation import Request, Revision, is_mistaken_by
 from brinell.learn.examples import draw_examples, stretches_of
 from brinell.learn.templates.averaging import average
 from brinell.learn.templates.export import read_whitening, template_graph
@@ -19,7 +19,7 @@ from brinell.recording import Recording
 _CLAIM_RADIUS = 1.5
 # An added template has been tested on nothing, so it makes known only what is very like it.
 _STRICTNESS = 2.0
-# A guess that was not borne out makes nothing known.
+# A guess that was not confirmed makes nothing known.
 _STRICTNESS_OF_DOUBTED = 1000.0
 
 
@@ -38,7 +38,7 @@ class _TemplateReviser:
         return self.relearn(model, recordings, set(), seed)
 
     def would_mend(self, model: Model, recording: Recording) -> bool:
-        return agreement(model, [(recording, str(recording.label))]) < 1 / 2
+        return is_mistaken_by(model, recording)
 
     def relearn(
         self, model: Model, recordings: Sequence[Recording], doubted: set[str], seed: int

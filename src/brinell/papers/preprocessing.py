@@ -8,7 +8,7 @@ from scipy import fft
 
 from brinell.arrays import Floats
 
-Reading = tuple[str, ...]
+Steps = tuple[str, ...]
 Step = Callable[[Floats], Floats]
 
 _TINY = np.float32(1e-20)
@@ -65,20 +65,20 @@ _LEARNED: dict[str, Callable[[Floats], tuple[Floats | float, Floats | float]]] =
 }
 
 
-class Reader:
-    """Applies a reading to `(n, window)` windows. It learns from its first call: the training set.
+class Preprocessor:
+    """Applies steps to `(n, window)` windows. It learns from its first call: the training set.
 
     >>> tone = np.cos(2 * np.pi * 3 * np.arange(16, dtype=np.float32) / 16)[None]
-    >>> Reader(("FFT", "÷ length"))(4 * tone).round(3).tolist()
+    >>> Preprocessor(("FFT", "÷ length"))(4 * tone).round(3).tolist()
     [[0.0, 0.0, 0.0, 4.0, 0.0, 0.0, 0.0, 0.0]]
     """
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, steps: Steps) -> None:
+        self._steps = steps
         self._learned: dict[str, tuple[Floats | float, Floats | float]] = {}
 
     def __call__(self, windows: Floats) -> Floats:
-        for name in self._reading:
+        for name in self._steps:
             if name in _STEPS:
                 windows = _STEPS[name](windows)
                 continue

@@ -1,4 +1,4 @@
-"""Any method as one that learns from whole recordings, and names a class for each of others."""
+"""Any method as a classifier of whole recordings, so that all can be scored alike."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,16 +12,16 @@ from brinell.errors import BrinellError
 from brinell.evaluation.splits import Split, class_of
 from brinell.learn import methods
 from brinell.learn.examples import draw_examples, stretches_of
-from brinell.learn.fitting import fit_model, plan, prepare
+from brinell.learn.fitting import fit_model, plan_card, prepare
 from brinell.model.axes import Axes
 from brinell.model.card import Card
 from brinell.papers.dataset import default_window
-from brinell.papers.learners import Custom, Learner, NeuralPredictor, Physics, Whole, guarding
+from brinell.papers.learners import Custom, Learner, NeuralPredictor, WholeRecordings, guarding
 from brinell.papers.recipes import find_recipe
 from brinell.signal.windows import cut_windows
 
 
-class Contestant(Protocol):
+class RecordingClassifier(Protocol):
     def prepare(self, recordings: Sequence[Axes]) -> list[Axes]:
         """Do once what every fold of these labelled recordings would have to do."""
 
@@ -29,12 +29,12 @@ class Contestant(Protocol):
         """Learn from one side of prepared recordings, and name a class for each of the other."""
 
 
-def find_contestant(name: str, *, seed: int) -> Contestant:
+def find_classifier(name: str, *, seed: int) -> RecordingClassifier:
     """Return a method of `train` as that trains it, or else one of `reproduce`."""
-    if name in (method.name for method in methods.METHODS):
+    if name.casefold() in (method.name for method in methods.METHODS):
         return _Trained(methods.find_method(name), seed)
     recipe = find_recipe(name)
-    if isinstance(recipe.learner, Whole | Physics):
+    if isinstance(recipe.learner, WholeRecordings):
         return _Physics()
     return _Windowed(name, recipe.learner, recipe.adapted, seed)
 
@@ -44,7 +44,7 @@ class _Trained:
         self._method, self._seed = method, seed
 
     def prepare(self, recordings: Sequence[Axes]) -> list[Axes]:
-        self._card = plan(self._method, recordings, seed=self._seed)
+        self._card = plan_card(self._method, recordings, seed=self._seed)
         return prepare(recordings, self._card)
 
     def predict(self, split: Split) -> list[str]:
@@ -76,7 +76,7 @@ class _Windowed:
         self._name, self._learner, self._is_adapted, self._seed = name, learner, is_adapted, seed
 
     def prepare(self, recordings: Sequence[Axes]) -> list[Axes]:
-        card = plan(methods.TEMPLATES, recordings, seed=self._seed)
+        card = plan_card(methods.TEMPLATES, recordings, seed=self._seed)
         if card.axes and not isinstance(self._learner, Custom):
             raise BrinellError(f"{self._name} takes one channel. Choose one.", needs=("channel",))
         self._card = replace(card, window=default_window(card.rate_hz))
