@@ -9,6 +9,7 @@ from brinell.arrays import Bools, Floats
 from brinell.physics.features import features
 from brinell.physics.hypotheses import known_series, made_by, propose
 from brinell.physics.measures import Measures, measure
+from brinell.physics.sources.shaft import STATED_DOUBT
 from brinell.physics.spectra.blocks import BLOCK_TURNS, Clock
 from brinell.physics.spectra.combs import Combs, Series
 from brinell.physics.spectra.envelopes import Spectra, measure_spectra
@@ -17,7 +18,6 @@ from brinell.physics.speed.shaft import Speed, candidate_speeds
 from brinell.physics.speed.slip import as_it_turns
 from brinell.recording import Facts, Recording
 
-_SPEED_ERROR = 0.07  # a nameplate's speed is this far out at most
 _TACHOMETER_ERROR = 0.0005
 # Where speed or bearing is unknown, these only size the search.
 _USUAL_SHAFT_HZ = (10.0, 50.0)
@@ -93,7 +93,7 @@ def _stated_speed(recording: Recording) -> tuple[Speed | None, Clock | None]:
         clock, hz = tachometer_clock(recording.turn_times_s, recording.duration_s)
         return Speed.around(hz, _TACHOMETER_ERROR, "tachometer"), clock
     if recording.rpm:
-        return Speed.around(recording.rpm / 60, _SPEED_ERROR, "stated"), None
+        return Speed.around(recording.rpm / 60, STATED_DOUBT, "stated"), None
     if recording.rpm_range:
         low_hz, high_hz = (rpm / 60 for rpm in recording.rpm_range)
         return Speed(math.sqrt(low_hz * high_hz), low_hz, high_hz, "stated"), None

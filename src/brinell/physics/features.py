@@ -14,7 +14,7 @@ import numpy as np
 
 from brinell.arrays import Floats, Ints
 from brinell.physics.hypotheses import Hypothesis, Kind
-from brinell.physics.measures import Measures
+from brinell.physics.measures import FAIR_SHARE, Measures
 from brinell.physics.spectra.combs import HARMONICS, Combs, Series, distances_hz
 from brinell.physics.speed.shaft import Speed
 
@@ -81,7 +81,7 @@ def _in_bands(combs: Combs, measures: Measures, bases_hz: Floats) -> Floats:
     # Lines are capped, so that a window's mean shows humps and clutter rather than one line.
     used, rows = np.unique(bands, return_inverse=True)
     used_ratios, used_floors = combs.ratios[:, used], spectra.floor[used]
-    capped = np.minimum(used_ratios[0], 4 * combs.clear_ratio) * used_floors
+    capped = np.minimum(used_ratios[0], combs.hump_ratio) * used_floors
     low, high = (combs.places(np.outer(bases_hz[:, 0], edges))[:, None] for edges in _WINDOWS)
     running = capped[:, : high.max() + 2].cumsum(axis=1, dtype=float)
     means = np.log(_window_means(running, rows[..., None], low, high) + 1e-9)
@@ -140,7 +140,7 @@ def _in_context(
     columns = [
         *(np.log1p(np.minimum(off_hz / spectra.step_hz, 8) * 2) for off_hz in offs_hz),
         np.log1p(measures.scores) / 2,
-        (excess > 0.3 * excess.max(axis=1, keepdims=True)).mean(axis=1),
+        (excess > FAIR_SHARE * excess.max(axis=1, keepdims=True)).mean(axis=1),
         np.log1p(rates_hz * spectra.block_s) / 2,
         np.log1p(shafts_hz * spectra.block_s) / 2,
         np.minimum(combs.top_hz / np.maximum(rates_hz, 1e-9), 7) / 4,

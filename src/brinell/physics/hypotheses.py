@@ -37,7 +37,10 @@ _ANY_BEARING: dict[Part, tuple[float, float]] = {
     "ball": (3.1, 11),
 }
 _STRIKING: tuple[Kind, ...] = ("fixed_race", "turning_race", "ball")
-_ANY_CAGE = (0.35, 0.465)
+_ANY_CAGE, _USUAL_CAGE = (0.35, 0.465), 0.4
+_SLOWEST_FREE_ORDER = 0.1  # a belt goes round faster than this
+# A rate that fits this much better with the known lines left in has one of them in its way.
+_BETTER_WITH_KNOWN = 1.1
 _MOST_FREE_RATES, _MOST_WHOLE_ORDERS = 5, 3
 _MOST_SHAFT_HARMONICS, _MOST_MAINS_HARMONICS = 160, 16
 _SHAFT_DOUBT = 0.001
@@ -130,12 +133,13 @@ def propose(combs: Combs, facts: Facts, speeds: Sequence[Speed]) -> list[Hypothe
     """Return each source at the rate where it fits best, for each of the candidate `speeds`."""
     likeliest = speeds[0] if speeds else None
     shaft_hz = likeliest.hz if likeliest else 0.0
-    slowest_hz = 0.1 * likeliest.low_hz if likeliest else 0.0
+    slowest_hz = _SLOWEST_FREE_ORDER * likeliest.low_hz if likeliest else 0.0
+    slowest_race_hz = _ANY_BEARING["outer"][0] * shaft_hz
     free = [(hz, 0) for hz in combs.free_rates(0, above_hz=slowest_hz, most=_MOST_FREE_RATES)]
     free += [
         (hz, 1)
-        for hz in combs.free_rates(1, above_hz=2.3 * shaft_hz, most=_MOST_WHOLE_ORDERS)
-        if combs.best_rate(hz, hz, 1)[1] > 1.1 * combs.best_rate(hz, hz, 0)[1]
+        for hz in combs.free_rates(1, above_hz=slowest_race_hz, most=_MOST_WHOLE_ORDERS)
+        if combs.best_rate(hz, hz, 1)[1] > _BETTER_WITH_KNOWN * combs.best_rate(hz, hz, 0)[1]
     ]
     cage_hz = _any_cage_hz(combs, shaft_hz, facts.rotating)
     everywhere = combs.fits.shape[1]
@@ -151,7 +155,7 @@ def propose(combs: Combs, facts: Facts, speeds: Sequence[Speed]) -> list[Hypothe
     for speed in speeds:
         if speed.source == "signal":
             found.append(
-                Hypothesis("speed", speed.hz, speed.hz, speed, speed.hz, 0.4 * speed.hz, 1)
+                Hypothesis("speed", speed.hz, speed.hz, speed, speed.hz, _USUAL_CAGE * speed.hz, 1)
             )
         if not speed.is_range and (speed is likeliest or speed.is_rival):
             found += _knocks(combs, speed, machine_lines(facts) if speed is likeliest else [SHAFT])
@@ -224,7 +228,7 @@ def _knocks(combs: Combs, speed: Speed, lines: Sequence[MachineLine]) -> Iterato
             line.order * speed.hz,
             speed,
             speed.hz,
-            0.4 * speed.hz,
+            _USUAL_CAGE * speed.hz,
             1,
             trials,
             line=line,
@@ -256,8 +260,8 @@ def _defects(combs: Combs, speed: Speed, mounting: Mounting) -> Iterator[Hypothe
             trials = (high_hz - low_hz) / combs.rate_step_hz
             fits = [combs.best_rate(low_hz, high_hz, view) for view in (0, 1)]
             for view, (rate_hz, fit) in enumerate(fits):
-                if view and fit < 1.1 * fits[0][1]:
-                    continue  # No known line lies in the way.
+                if view and fit < _BETTER_WITH_KNOWN * fits[0][1]:
+                    continue
                 # Where the shaft's own lines do not show its speed, the defect's rate does.
                 shaft_hz = ratio * (
                     speed.hz

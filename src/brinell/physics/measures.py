@@ -26,6 +26,12 @@ _IS_HARMONIC = PATTERN[1] == 0
 _SEARCHES = 6  # the patterns that share one false-alarm probability
 _TRIALS_PER_RATE = 0.6  # the rates that are tried lie closer than independent ones would
 _HUMP = 0.015  # half the width of a ball's line, when its spin wanders
+_CLOSEST_SIDEBAND_BINS = 1.5
+# A band's excess is how far its lines rise over noise. The deepest band is chosen among those with
+# this share of the surest one's, and is shown if its excess is this many times the noise.
+FAIR_SHARE, _ABOVE_NOISE = 0.3, 4
+# The band with tones is shown only where it has this many times the excess of any other.
+_ONLY_IN_TONES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +80,7 @@ def measure(
         [(one.rate_hz, one.spacing_hz, one.view, one.trials) for one in hypotheses]
     ).T
     lines_hz = rates_hz[:, None] * PATTERN[0] + spacings_hz[:, None] * PATTERN[1]
-    has_sidebands = spacings_hz * spectra.block_s > 1.5
+    has_sidebands = spacings_hz * spectra.block_s > _CLOSEST_SIDEBAND_BINS
     is_seen = (lines_hz <= combs.top_hz) & (_IS_HARMONIC | has_sidebands[:, None])
     if besides:
         is_seen &= ~made_by(lines_hz.ravel(), besides, spectra.step_hz).any(axis=1).reshape(
@@ -114,10 +120,11 @@ def measure(
     )
     bands = totals[:, :-1].argmax(axis=1)
     excess = totals - counts[:, None]
-    deepest = (depths * (excess >= 0.3 * excess[rows, bands, None]))[:, :-1].argmax(axis=1)
+    deepest = (depths * (excess >= FAIR_SHARE * excess[rows, bands, None]))[:, :-1].argmax(axis=1)
     # Where noise no longer matters, the band that shows the impacts most purely is the one to show.
-    shown = np.where(excess[rows, deepest] > 4 * counts, deepest, bands)
-    shown[excess[:, -1] > 10 * np.maximum(excess[rows, bands], counts)] = totals.shape[1] - 1
+    shown = np.where(excess[rows, deepest] > _ABOVE_NOISE * counts, deepest, bands)
+    is_tonal = excess[:, -1] > _ONLY_IN_TONES * np.maximum(excess[rows, bands], counts)
+    shown[is_tonal] = totals.shape[1] - 1
     return Measures(
         hypotheses,
         scores,
@@ -138,8 +145,7 @@ def _humps(combs: Combs, hypotheses: Sequence[Hypothesis]) -> Floats:
         return found
     lines_hz = np.outer([one.rate_hz for one in hypotheses if one.kind == "ball"], [1, 2, 3])
     low, high = (combs.places(lines_hz * (1 + side * _HUMP))[..., None] for side in (-1, 1))
-    # Capped, so that one narrow line cannot pass for a wide one.
-    capped = np.minimum(combs.ratios[0, :-1, : high.max() + 2], 4 * combs.clear_ratio)
+    capped = np.minimum(combs.ratios[0, :-1, : high.max() + 2], combs.hump_ratio)
     edges = np.minimum(np.concatenate([low, high + 1], axis=-1).ravel(), capped.shape[1] - 1)
     sums = np.add.reduceat(capped, edges, axis=1)[:, ::2]
     means = sums.T.reshape(*lines_hz.shape, -1) / (high - low + 1)

@@ -5,25 +5,28 @@ from functools import cache
 import numpy as np
 
 from brinell.arrays import Floats, Ints
+from brinell.signal.spectrum import hann
 
 _FITTED_SAMPLES = 4096
-_TAPER = np.hanning(_FITTED_SAMPLES)
 # Noise of this relative power keeps the fit well posed on a pure tone.
 _RIDGE = 1e-9
 
 
-def error_filter(samples: Floats, order: int, *, floor: float = _RIDGE) -> Floats:
+def error_filter(
+    samples: Floats, order: int, *, floor: float = _RIDGE, fitted: int = _FITTED_SAMPLES
+) -> Floats:
     """Return the taps that turn `samples` into their prediction errors. The first tap is 1.
 
-    They flatten the spectrum down to `floor` times its mean power, and no further.
+    They flatten the spectrum of the first `fitted` samples down to `floor` times its mean power,
+    and no further.
 
     >>> noise = np.random.default_rng(0).normal(size=4096)
     >>> error_filter(np.convolve(noise, 0.9 ** np.arange(99)), 1).round(1).tolist()
     [1.0, -0.9]
     """
-    head = samples[:_FITTED_SAMPLES].astype(float)
+    head = samples[:fitted].astype(float)
     head -= head.mean()
-    head *= _TAPER if head.size == _TAPER.size else np.hanning(head.size)
+    head *= hann(head.size)
     lags = np.correlate(np.r_[head, np.zeros(order)], head)
     lags[0] = lags[0] * (1 + floor) or 1
     return np.append(1.0, -np.linalg.solve(_toeplitz(lags, order), lags[1:]))

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from brinell.arrays import Floats
+from brinell.signal.fourier import fast_length_from, irfft, rfft
 
 _BLOCK_SAMPLES = 1 << 20
 _MARGIN_SAMPLES = 1 << 13
@@ -24,8 +25,6 @@ def resample(samples: Floats, from_hz: float, to_hz: float) -> Floats:
     ratio = Fraction(to_hz / from_hz).limit_denominator(5000)
     if ratio == 1:
         return samples
-    from scipy import fft
-
     # Lengths are counted in periods, after which the two sample grids meet again.
     up, down = ratio.numerator, ratio.denominator
     margin = -(-_MARGIN_SAMPLES // min(up, down))
@@ -33,11 +32,11 @@ def resample(samples: Floats, from_hz: float, to_hz: float) -> Floats:
     result = np.empty(samples.size * up // down, dtype=np.float32)
     for first in range(0, -(-result.size // up), block):
         target = result[first * up : (first + block) * up]
-        periods = fft.next_fast_len(-(-target.size // up) + 2 * margin, real=True)
+        periods = fast_length_from(-(-target.size // up) + 2 * margin)
         start = (first - margin) * down
         stop = start + periods * down
         beyond = (max(-start, 0), max(stop - samples.size, 0))
         piece = np.pad(samples[max(start, 0) : stop], beyond, mode="reflect")
-        changed = fft.irfft(fft.rfft(piece, norm="forward"), periods * up, norm="forward")
-        target[:] = changed[margin * up :][: target.size]
+        changed = irfft(rfft(piece, bins=periods * up // 2 + 1), periods * up)
+        target[:] = changed[margin * up :][: target.size] * (up / down)
     return result

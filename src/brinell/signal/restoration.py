@@ -3,11 +3,11 @@
 import numpy as np
 
 from brinell.arrays import Floats, Ints
+from brinell.signal.prediction import error_filter
 
 _BLOCK = 2**15
 _ORDER = 32  # Enough for a dozen resonances and tones.
 _ROUNDS = 3
-_WHITE_SHARE = 1e-9  # Keeps the equations solvable for a pure tone.
 
 
 def restore(samples: Floats, missing: Ints) -> None:
@@ -33,18 +33,15 @@ def restore(samples: Floats, missing: Ints) -> None:
 
 def _estimate(block: Floats, holes: Ints) -> Floats:
     """Fit the model and draw the missing values in turn."""
-    from scipy.linalg import solve_toeplitz, solveh_banded
+    from scipy.linalg import solveh_banded
 
     mean = np.delete(block, holes).mean()
     block -= mean
     block[holes] = 0
-    order, window = min(_ORDER, block.size // 4), np.hanning(block.size + 2)[1:-1]
+    order = min(_ORDER, block.size // 4)
     rng = np.random.default_rng(0)
     for _ in range(_ROUNDS if order and block.any() else 0):
-        tapered = block * window
-        lags = np.array([tapered[lag:] @ tapered[: block.size - lag] for lag in range(order + 1)])
-        lags[0] *= 1 + _WHITE_SHARE
-        whitener = np.r_[1, -solve_toeplitz(lags[:-1], lags[1:])]
+        whitener = error_filter(block, order, fitted=block.size)
         coupling = np.convolve(whitener, whitener[::-1])
         by_distance = np.r_[coupling[order:], 0]
         bands = np.zeros((min(order + 1, holes.size), holes.size))

@@ -8,15 +8,26 @@ from brinell.arrays import Complexes, Floats
 
 TINY = 1e-30
 AROUND = np.array([[-1], [0], [1]])
+# A peak is a side lobe if a higher line could have spilt this share of its power.
+_LOBE_SHARE = 0.7
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def taper(length: int, ramp: float = 0.1) -> Floats:
     """Return a Tukey window that rises over `ramp` of its length. With 0.5 it is Hann's."""
     from_end = 0.5 - np.abs(np.arange(length, dtype=np.float32) / length - 0.5)
     window: Floats = np.sin(np.float32(np.pi / 2) * np.minimum(from_end / ramp, 1)) ** 2
     window.flags.writeable = False
     return window
+
+
+def hann(length: int) -> Floats:
+    """Return Hann's window without its zero ends, so that it is symmetric and wastes no sample.
+
+    >>> hann(3).round(2).tolist()
+    [0.5, 1.0, 0.5]
+    """
+    return taper(length + 1, 0.5)[1:]
 
 
 def power_of(spectrum: Complexes) -> Floats:
@@ -100,7 +111,7 @@ def find_peaks(
     powers = ratio[at]
     bins = at.astype(np.float32) / points_per_bin
     spilt = powers[:, None] * leakage(np.abs(bins[:, None] - bins)) * (powers[:, None] > powers)
-    at = at[spilt.max(axis=0, initial=0) < 0.7 * powers]
+    at = at[spilt.max(axis=0, initial=0) < _LOBE_SHARE * powers]
     return at + peak_offset(*np.sqrt(ratio[at + AROUND])), ratio[at]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.signal.fourier import fast_length_from, rfft
+from brinell.signal.spectrum import hann
 
 _POINTS_PER_CYCLE = 8
 _BLOCK, _MARGIN = 1 << 18, 32
@@ -25,7 +26,7 @@ def follow_tone(
     band = rfft(samples - samples.mean(), length, bins=centre + reach + 1)[centre - reach :]
     points = _POINTS_PER_CYCLE * band.size
     steps = np.arange(points * samples.size // length + 1)
-    slow = np.fft.ifft(band * np.hanning(band.size + 2)[1:-1] ** 0.5, points)[: steps.size]
+    slow = np.fft.ifft(band * hann(band.size) ** 0.5, points)[: steps.size]
     cycles = np.unwrap(np.angle(slow)) / (2 * np.pi) + (centre - reach) * steps / points
     return steps * length / points / rate_hz, cycles
 

@@ -23,10 +23,22 @@ from brinell.signal.spectrum import (
 _TONE_OVER_FLOOR = 16.0  # summed over three bins; noise gets there in one bin of 10,000
 _DYNAMIC_RANGE = 1e-6  # further below the loudest noise lie only stop bands and rounding
 _PRECISION = 1e-11  # of float32, below the strongest tone
-_DENSER = 3
-_MOST_SERIES = 3
-_SHORT_SERIES = 4
+_MOST_TONES = 96
+_SKIRTED_TONE = 100.0  # over the floor; a lesser tone's skirts sink into the noise
+_DENSER = 3  # a wave with this many more points can be read along straight lines
+
+_IMPACT_ORDERS = (1.5, 25.0)  # of the shaft's speed, between which a bearing's parts strike
+_MOST_SERIES = 3  # both races, and one source besides
+_SHORT_SERIES = 4  # fewer tones in a row are met by chance
 _LONG_SERIES = 10  # more than a drive's carrier has sidebands
+_SERIES_MISS_BINS = 0.6
+_TRAIN_MARGIN_BINS, _TOWERING_MARGIN_BINS = 16, 24
+# The mean square of an envelope's power is 1.5 for two tones, and 2 for many at random phases.
+_BEATING, _PEAKED = 1.5, 3.5
+# An impact rises faster than it falls, which skews the envelope's slope. The less peaked the
+# envelope is, the more skew it takes.
+_LEAST_SKEW, _LEAST_SKEW_BY_PEAKS = 0.15, 0.35
+_LOUD_SHARE, _WIDE_SHARE = 0.4, 0.4  # of the power from its first tone up, and of the spectrum
 
 
 def whitening_gain(
@@ -51,9 +63,9 @@ def whitening_gain(
     tone[:, 1:] |= tone[:, :-1]
     tone[:, :-1] |= tone[:, 1:]
     mean_ratio = ratio.mean(axis=0)
-    places, heights = find_peaks(mean_ratio, above=_TONE_OVER_FLOOR, most=96)
+    places, heights = find_peaks(mean_ratio, above=_TONE_OVER_FLOOR, most=_MOST_TONES)
     # The skirts of strong tones would still beat, so they go as far as the taper lets them reach.
-    strong = heights > 100
+    strong = heights > _SKIRTED_TONE
     skirts = places[strong] + np.outer([-1, 1], (100 * heights[strong]) ** (1 / 6))
     is_skirt = np.zeros(bins, bool)
     for first, last in np.maximum(np.rint(skirts), 0).astype(np.intp).T.tolist():
@@ -100,20 +112,25 @@ def _impact_train(
     if in_a_row >= _LONG_SERIES:
         places, heights = places[~of_shaft], heights[~of_shaft]
     left = np.ones(places.size, bool)
+    slowest, fastest = _IMPACT_ORDERS[0] * shaft_bins[0], _IMPACT_ORDERS[1] * shaft_bins[1]
     tallest = 0.0
     for _ in range(_MOST_SERIES):
         tones = places[left]
-        members, in_a_row = _longest_series(tones, 1.5 * shaft_bins[0], 25 * shaft_bins[1])
+        members, in_a_row = _longest_series(tones, slowest, fastest)
         if in_a_row < _SHORT_SERIES:
             break
         if _is_impulsive(spectrum, tones[members], in_a_row):
-            train[max(int(tones[members].min()) - 16, 0) : int(tones[members].max()) + 17] = True
+            train[_around(tones[members][0], tones[members][-1], _TRAIN_MARGIN_BINS)] = True
             tallest = max(tallest, heights[left][members].max())
         left[left] = ~members
-    # Sidebands between the members stay too, but not a stranger that towers over them.
-    for stranger in places[heights > 2 * tallest].astype(int) if tallest else ():
-        train[max(stranger - 24, 0) : stranger + 25] = False
+    # Sidebands between the members stay too, but not another tone that towers over them.
+    for place in places[heights > 2 * tallest] if tallest else ():
+        train[_around(place, place, _TOWERING_MARGIN_BINS)] = False
     return train
+
+
+def _around(first: float, last: float, margin: int) -> slice:
+    return slice(max(int(first) - margin, 0), int(last) + margin + 1)
 
 
 def _is_impulsive(spectrum: Complexes, tones: Floats, in_a_row: int) -> bool:
@@ -125,15 +142,14 @@ def _is_impulsive(spectrum: Complexes, tones: Floats, in_a_row: int) -> bool:
     power = envelope_of(alone) ** 2
     power *= power.size / (power.sum() + TINY)
     slope = power[1:] - power[:-1]
-    # With phases at random, this is 2 or less. An impact also rises faster than it falls.
     peakedness = power @ power / power.size
     skew = (slope * slope) @ slope * slope.size**0.5 / ((slope @ slope) ** 1.5 + TINY)
-    rings_down = skew > 0.15 and skew * (peakedness - 1.5) > 0.35
+    rings_down = skew > _LEAST_SKEW and skew * (peakedness - _BEATING) > _LEAST_SKEW_BY_PEAKS
     if in_a_row >= _LONG_SERIES:
-        return bool(rings_down or (peakedness > 3.5 and in_a_row >= 2 * _LONG_SERIES))
+        return bool(rings_down or (peakedness > _PEAKED and in_a_row >= 2 * _LONG_SERIES))
     # A resonance has wide skirts, so loud impacts make a long series wherever there is room.
-    is_loud = energy_of(alone) > 0.4 * energy_of(spectrum[first:])
-    return bool(rings_down and (not is_loud or span > 0.4 * spectrum.size))
+    is_loud = energy_of(alone) > _LOUD_SHARE * energy_of(spectrum[first:])
+    return bool(rings_down and (not is_loud or span > _WIDE_SHARE * spectrum.size))
 
 
 def _longest_series(tones: Floats, low: float, high: float) -> tuple[Bools, int]:
@@ -147,7 +163,7 @@ def _longest_series(tones: Floats, low: float, high: float) -> tuple[Bools, int]
         return np.zeros(tones.size, bool), 0
     spacings = spacings[:: spacings.size // 256 + 1, None]
     multiples = np.rint(tones / spacings)
-    hits = np.abs(tones - multiples * spacings) < 0.6
+    hits = np.abs(tones - multiples * spacings) < _SERIES_MISS_BINS
     # A fraction of the true spacing hits the same tones, but never two multiples in a row.
     latest = np.maximum.accumulate(multiples.astype(np.int32) * hits, axis=1)
     best = (latest[:, 1:] - latest[:, :-1] == 1).sum(axis=1).argmax()

@@ -15,7 +15,7 @@ from brinell.arrays import Bools, Floats, Ints
 from brinell.recording import Recording
 from brinell.signal.fourier import fast_length_from, rfft
 from brinell.signal.prediction import error_filter, interpolate, prediction_errors
-from brinell.signal.spectrum import TINY, power_of
+from brinell.signal.spectrum import TINY, hann, power_of
 
 GlitchKind = Literal["sentinel", "spike", "step", "buffer_value", "buffer_jump"]
 
@@ -34,10 +34,13 @@ _STEP_WINDOW_S = 0.1  # a whole cycle at the lower edge of the velocity band
 _STEP_PIECES = 16  # in one window
 _STEP_OVER_USUAL = 15  # times the median change of the mean: ten standard deviations of noise
 _MOST_STEPS = 8
+# Tapered windows on either side of one piece, so that the shaft's tones average out.
+_STEP_KERNEL = np.r_[-hann(_STEP_PIECES), 0, hann(_STEP_PIECES)] / hann(_STEP_PIECES).sum()
 
 _SEARCHED_SAMPLES = 1 << 15
 _MULTIPLES = 16  # of a period, over which the autocorrelation is summed
 _RECURS_SIGMAS = 4.2  # about the most that noise reaches among the periods
+_NEARLY_AS_WELL = 0.7  # a part of the best period that recurs so well is the true one
 _ORDER = 32  # of the linear prediction
 _SHORTEST_BUFFER, _FEWEST_BUFFERS = 48, 8
 # In the size of the prediction error, over many buffers, against that just before.
@@ -183,10 +186,7 @@ def _find_step(samples: Floats, rate_hz: float) -> tuple[int, float] | None:
         return None
     pieces = samples[: samples.size // piece * piece].reshape(-1, piece)
     means = (pieces @ np.full(piece, 1 / piece, np.float32)).astype(float)
-    # Tapered windows on either side of one piece, so that the shaft's tones average out.
-    taper = np.hanning(_STEP_PIECES + 2)[1:-1]
-    kernel = np.r_[-taper, 0, taper] / taper.sum()
-    changes = np.correlate(np.pad(means, _STEP_PIECES, mode="reflect"), kernel)
+    changes = np.correlate(np.pad(means, _STEP_PIECES, mode="reflect"), _STEP_KERNEL)
     sizes = np.abs(changes - _median(changes))
     if sizes.max() <= _STEP_OVER_USUAL * _median(sizes):
         return None
@@ -204,8 +204,7 @@ def _find_step(samples: Floats, rate_hz: float) -> tuple[int, float] | None:
     if abs(size) <= least or abs(sudden - size) > abs(size) / 2:
         return None
     level_before, level_after = (
-        np.average(side, weights=np.hanning(side.size + 2)[1:-1])
-        for side in np.split(near, [split])
+        np.average(side, weights=hann(side.size)) for side in np.split(near, [split])
     )
     return first + split, float(level_after - level_before)
 
@@ -245,8 +244,8 @@ def _mend_buffers(recording: Recording) -> tuple[Floats, Glitch] | None:
         return mended, glitch
     # Lost samples make jumps of any size and sign, whereas an impact looks like the one before it.
     jumps = errors[:, _ORDER : _ORDER + 4]
-    likeness = min(np.mean(jumps[lag:] * jumps[:-lag]) for lag in (1, 2, 3)) / np.mean(jumps**2)
-    if likeness > _ALIKE:
+    repeats = min(np.mean(jumps[lag:] * jumps[:-lag]) for lag in (1, 2, 3)) / np.mean(jumps**2)
+    if repeats > _ALIKE:
         return None
     _fill(mended, places - _ORDER // 2, _ORDER)
     return mended, replace(glitch, kind="buffer_jump")
@@ -272,20 +271,20 @@ def _likeliest_buffer(samples: Floats, taps: Floats) -> tuple[int, int] | None:
     spectrum = power_of(rfft(rises - rises.mean(), length))
     # A power spectrum is real and even, so its forward transform is the autocorrelation too.
     both_sides = np.concatenate([spectrum, spectrum[(length - 1) // 2 : 0 : -1]])
-    alike = rfft(both_sides, bins=power.size // 2).real / length
+    autocorrelation = rfft(both_sides, bins=power.size // 2).real / length
     periods = np.arange(_SHORTEST_BUFFER, max(power.size // 8, _SHORTEST_BUFFER + 1))
     sums = np.zeros(periods.size, np.float32)
     for multiple in range(1, _MULTIPLES + 1):
-        lags = alike[multiple * _SHORTEST_BUFFER :: multiple][: periods.size]
+        lags = autocorrelation[multiple * _SHORTEST_BUFFER :: multiple][: periods.size]
         sums[: lags.size] += lags
-    scores = sums / np.sqrt(np.minimum(alike.size / periods, _MULTIPLES))
+    scores = sums / np.sqrt(np.minimum(autocorrelation.size / periods, _MULTIPLES))
     if scores.max() <= _RECURS_SIGMAS * np.sqrt(scores @ scores / scores.size):
         return None
     best = int(periods[scores.argmax()])
     # That may be a multiple of the period.
     parts = periods[best % periods == 0]
-    likeness = np.array([alike[part : 4 * best + 1 : part].mean() for part in parts])
-    period = int(parts[np.argmax(likeness >= 0.7 * likeness[-1])])
+    recurs = np.array([autocorrelation[part : 4 * best + 1 : part].mean() for part in parts])
+    period = int(parts[np.argmax(recurs >= _NEARLY_AS_WELL * recurs[-1])])
     folded = power[: power.size // period * period].reshape(-1, period).mean(axis=0)
     onset = int((folded / (np.roll(folded, 1) + TINY)).argmax())
     return (onset + _ORDER) % period, period

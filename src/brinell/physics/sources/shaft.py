@@ -22,7 +22,7 @@ from brinell.recording import Facts
 
 HARMONICS = 10
 # A shaft under load runs slower than its nameplate, and a stated speed is often rounded.
-STATED_DOUBT = 0.06
+STATED_DOUBT = 0.07
 # Of the largest harmonic.
 _STRONG = 0.2
 _FEWEST_LOOSE_HARMONICS, _FEWEST_LOOSE_HALVES = 5, 2

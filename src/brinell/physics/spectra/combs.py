@@ -60,6 +60,7 @@ class Combs:
         self.spectra = spectra
         self.averages = min(spectra.averages, _MOST_AVERAGES)
         self.clear_ratio = 1 + 4 / self.averages**0.6  # noise passes it about once in 150
+        self.hump_ratio = 4 * self.clear_ratio  # capped at this, one line cannot pass for a hump
         self.last = spectra.envelopes.shape[1] - 1
         self.top_hz = (self.last - 1) * spectra.step_hz
         self.floor_bins = 0.6 * spectra.floor_width / PADDING

@@ -23,6 +23,10 @@ from brinell.signal.whitening import moving_tones, whitening_gain
 PADDING = 2  # points of the spectra in each independent bin
 _BATCH_SAMPLES = 2**18
 _GUIDE_ORDERS = 10
+# Of the fastest fault rate. The spectra reach its fourth harmonic with a sideband, and a band must
+# hold three or four of an impact's lines to show it.
+_TOP_HARMONIC, _NARROWEST_BAND = 4.3, 3.5
+_EMPTY_BAND = 3e-5  # of the loudest noise: 45 dB down
 _PLAIN_FROM_HZ = 1200  # above most of what shafts, vanes and the mains put out
 _GAUSSIAN_FLOOR = 1.15  # squared depth × bins: 4 × 0.25 for a Rayleigh envelope, over the taper
 
@@ -92,9 +96,9 @@ class Spectra:
 
     @property
     def bandwidth_hz(self) -> float:
-        """Where the spectrum falls away for good, 45 dB below its loudest noise."""
+        """Where the spectrum falls away for good."""
         loudest = self.noise[self.noise.size // 128 :].max()
-        last = np.flatnonzero(self.noise >= 3e-5 * loudest)[-1]
+        last = np.flatnonzero(self.noise >= _EMPTY_BAND * loudest)[-1]
         return float((last + 1) / self.noise.size * self.bands_hz[-1, 1])
 
     @cached_property
@@ -122,9 +126,9 @@ def measure_spectra(
     """Measure impacts that repeat at up to `fastest_hz`, with the speed within `shaft_hz`."""
     length, starts = plan_blocks(recording, block_s)
     block_s = length / recording.rate_hz
-    bins = min(max(int(4.3 * fastest_hz * block_s), 128), length // 4)
+    bins = min(max(int(_TOP_HARMONIC * fastest_hz * block_s), 128), length // 4)
     bins = fast_length_from(bins)
-    bank = design_bank(length // 2, max(int(3.5 * fastest_hz * block_s), 64))
+    bank = design_bank(length // 2, max(int(_NARROWEST_BAND * fastest_hz * block_s), 64))
     turns = shaft_hz[1] * block_s
     scale = 1 / max(float(recording.samples.max()), -float(recording.samples.min()), TINY)
     window = taper(length) * np.float32(scale)

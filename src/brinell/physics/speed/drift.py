@@ -12,7 +12,12 @@ from brinell.signal.spectrum import AROUND, noise_floor, peak_offset, power_of, 
 
 _FRAME_TURNS = 16
 _SMALLEST_DRIFT = 0.003  # less than this hardly smears a line
-_CLEAR_RIDGE = 8.0  # power over the floor
+_DRIFT_OVER_JITTER = 8  # a range of fewer standard deviations may be the measurement's own
+# In power over the floor: what noise seldom passes, and a line that can be measured.
+_NOISE_RATIO, _CLEAR_RIDGE = 3, 8.0
+_CLEAR_SHARE = 0.7  # of the frames; longer holes cannot be bridged
+_FEWEST_FRAMES, _FEWEST_FRAME_POINTS = 4, 64
+_BLOCKS_AT_ONCE = 64
 
 
 def tachometer_clock(turn_times_s: Floats, duration_s: float) -> tuple[Clock, float]:
@@ -36,12 +41,13 @@ def follow_drift(spectra: Spectra, shaft_hz: tuple[float, float]) -> Clock | Non
     frame_s = min(_FRAME_TURNS / (shaft_hz[0] * shaft_hz[1]) ** 0.5, spectra.block_s)
     frame = fast_length_within(max(int(length * frame_s / spectra.block_s), 1))
     per_block = round(2 * length / frame) - 1
-    if per_block * spectra.averages < 4 or frame < 64:
+    if per_block * spectra.averages < _FEWEST_FRAMES or frame < _FEWEST_FRAME_POINTS:
         return None
     offsets = np.arange(per_block) * (length - frame) // max(per_block - 1, 1)
     times_s = (spectra.starts_s[:, None] + (offsets + frame / 2) / length * spectra.block_s).ravel()
     step_hz = length / (2 * frame * spectra.block_s)
-    batches = (spectra.guides[first : first + 64] for first in range(0, spectra.averages, 64))
+    firsts = range(0, spectra.averages, _BLOCKS_AT_ONCE)
+    batches = (spectra.guides[first : first + _BLOCKS_AT_ONCE] for first in firsts)
     ratios = np.concatenate([_frame_ratios(batch, offsets, frame) for batch in batches], axis=1)
 
     freqs_hz = np.arange(frame + 1, dtype=np.float32) * step_hz
@@ -51,17 +57,15 @@ def follow_drift(spectra: Spectra, shaft_hz: tuple[float, float]) -> Clock | Non
     # An envelope swells twice in each of their cycles.
     hums = np.array([is_hum(freqs_hz / times, 12 * step_hz / times) for times in (1, 2)])
     worth = np.where(hums, 1e-3 * worth, worth)[:, None]
-    row, path = _best_ridge(np.log1p(np.maximum(ratios - 3, 0) * worth))
+    row, path = _best_ridge(np.log1p(np.maximum(ratios - _NOISE_RATIO, 0) * worth))
     around = ratios[row, np.arange(path.size), np.clip(path + AROUND, 0, frame)]
     clear = (around[1] > _CLEAR_RIDGE) & (path > 2)
-    if clear.mean() < 0.7:
+    if clear.mean() < _CLEAR_SHARE:
         return None
     line = (path + peak_offset(*np.log(around + 1e-6)))[clear]
     speeds = np.interp(times_s, times_s[clear], line / line.mean())
     smooth = np.convolve(_mirrored(speeds), np.array([1, 2, 3, 2, 1]) / 9, "valid")
-    if (span := smooth.max() - smooth.min()) < _SMALLEST_DRIFT or span < 8 * (
-        speeds - smooth
-    ).std():
+    if np.ptp(smooth) < max(_SMALLEST_DRIFT, _DRIFT_OVER_JITTER * (speeds - smooth).std()):
         return None
     times_s, smooth = _mirrored(times_s), np.maximum(_mirrored(smooth), 0.01)
     steady_s = np.r_[0, np.cumsum(np.diff(times_s) * (smooth[1:] + smooth[:-1]) / 2)]
