@@ -5,7 +5,7 @@ python -m benchmarks.accuracy_trend [real_alarms] [simulated_alarms] [days_to_li
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from benchmarks.harness import DATA
 from benchmarks.tables import Table, write_tables
 from brinell.machine.geometry import PARTS, Bearing, Geometry
 from brinell.monitor.history.follow import advance, follow
-from brinell.monitor.history.signs import Limits
+from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.history.states import State
 from brinell.monitor.observing import observe
 from brinell.monitor.status import NOT_RUNNING
@@ -34,6 +34,8 @@ HEALTHY_LIVES = 160
 FAILING_LIVES = 64
 ONSET = 0.6
 CHANGED_LIVES = [seed for seed in range(HEALTHY_LIVES) if seed % 4 in (1, 2)]
+# No setting was chosen with these lives in view.
+FRESH_LIVES = [1000 + seed for seed in CHANGED_LIVES]
 START_UPS = 80
 
 
@@ -158,22 +160,26 @@ def loaded_life(seed: int, factor: float):
 
 def changed_levels():
     """Scale the second half of healthy lives: by a step, as load does, and by growth alone."""
+
+    def row(name: str, life_of, when: str | None = None) -> tuple[str, ...]:
+        lives = [[*map(life_of, seeds)] for seeds in (CHANGED_LIVES, FRESH_LIVES)]
+        ages, fresh = ([at / len(x) for x in some if (at := raised_at(x))] for some in lives)
+        when = when or f"{np.median(ages):.0%} of the life"
+        return name, f"{len(ages)} of {len(lives[0])}", when, f"{len(fresh)} of {len(lives[1])}"
+
     for factor in (1.6, 1.75):
-        alarms = sum(raised_at(loaded_life(seed, factor)) is not None for seed in CHANGED_LIVES)
         name = f"load steps to {factor} times at half life"
-        yield name, f"{alarms} of {len(CHANGED_LIVES)}", "a false alarm"
+        yield row(name, partial(loaded_life, factor=factor), "a false alarm")
     for name, first, last in (
         ("level steps to 2.5 times", 2.5, 2.5),
         ("level grows to 2.5 times from half life", 1, 2.5),
         ("level steps to 1.6 times, then grows to 2.5", 1.6, 2.5),
     ):
-        ages = [
-            at / len(life)
-            for life in map(healthy_life, CHANGED_LIVES)
-            if (at := raised_at(scaled(life, np.linspace(first, last, len(life) // 2))))
-        ]
-        when = f"{np.median(ages):.0%} of the life"
-        yield name, f"{len(ages)} of {len(CHANGED_LIVES)}", when
+        yield row(name, partial(grown_life, first=first, last=last))
+
+
+def grown_life(seed: int, first: float, last: float):
+    return scaled(life := healthy_life(seed), np.linspace(first, last, len(life) // 2))
 
 
 def start_up_alarms(seed: int, duration_s: float) -> bool:
@@ -204,7 +210,7 @@ def false_alarms():
 def outlooks(readings) -> list[tuple[float, float, float]]:
     """Return each range given before the level first reached its limit, with the days it took."""
     state, given = State(), []
-    for result in advance(state, readings, (), Limits()):
+    for result in advance(state, readings, (), LevelLimits()):
         if state.life.danger_share >= 1:
             return [(*days, (state.at_s - at_s) / 86_400) for at_s, days in given]
         if result.status not in NOT_RUNNING and (days := state.life.days_to_limit()):
@@ -234,8 +240,10 @@ def days_to_limit() -> Table:
 
 
 def simulated_alarms() -> Table:
-    yield "Simulated lives", "Alarmed", "When (median)"
-    yield from (*false_alarms(), *changed_levels(), *failures())
+    yield "Simulated lives", "Alarmed", "When (median)", "Alarmed, of fresh lives"
+    yield from ((*row, "") for row in false_alarms())
+    yield from changed_levels()
+    yield from ((*row, "") for row in failures())
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from brinell.diagnosis.single import diagnose
 from brinell.io.reading import read
 from brinell.monitor.reading import Reading
 from brinell.monitor.store import Journal, Store
-from brinell.report.writing import write_report
+from brinell.report.writing import render_report, write_report
 from brinell.simulation.machine import simulate
 from brinell.simulation.wav import write_wav
 
@@ -180,11 +180,15 @@ def time_uploads(
                 answer = client.post(f"/api/{route}", files={"file": stream}, data=FACTS)
             assert re.search('"verdict":"outer"|<title>Outer-race', answer.text), answer.text[:500]
 
+        def in_python(plots: bool = plots) -> object:
+            result = diagnose(read(wav, **FACTS), plots=plots)
+            return render_report([result]) if plots else result.to_json()
+
         yield Row(
             f"HTTP {route}, upload of {duration_s} s ({wav.stat().st_size / 1e6:.1f} MB)",
             time_call(send, repeats=3),
             "brinell in Python",
-            time_call(lambda plots=plots: diagnose(read(wav, **FACTS), plots=plots), repeats=3),
+            time_call(in_python, repeats=3),
             note=f"the server holds {server.memory_info().rss / 1e6:.0f} MB afterwards",
         )
 

@@ -37,13 +37,20 @@ def test_it_serves_on_loopback_with_no_database_and_takes_its_token_from_the_env
 
 def test_one_command_reads_a_folder_and_shows_it_until_ctrl_c(tmp_path):
     write_wav(simulate("outer", duration_s=1), tmp_path / "in" / "pump_2026-03-01.wav")
+    (tmp_path / "own.csv").write_text("bearing,bpfo,bpfi\nMine,3.585,5.415")
     command = [sys.executable, "-m", "brinell", "serve", "--port", "0", "--watch", "in"]
+    command += ["--catalogue", "own.csv"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as server:
         try:
             address = next(m[0] for line in server.stderr if (m := re.search(r"http://\S+", line)))
             with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
                 wait_until(lambda: client.get("/api/points").json())
                 spectrum = client.get("/api/spectrum?name=pump").json()
+                facts = {"rpm": "1480", "bearing": "Mine"}
+                files = {"file": next((tmp_path / "in").iterdir()).read_bytes()}
+                client.post("/api/diagnose", files=files, data=facts).raise_for_status()
+                client.patch("/api/point", json={"point": "pump"} | facts).raise_for_status()
+                wait_until(lambda: client.get("/api/points").json()[0]["verdict"] == "outer")
         finally:
             server.send_signal(signal.SIGINT)
     assert (spectrum["time"], server.returncode) == ("2026-03-01T00:00:00", 0)

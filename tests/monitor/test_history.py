@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brinell.monitor.history import follow as history
-from brinell.monitor.history.signs import Limits
+from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.history.states import State
 from brinell.monitor.reading import Reading, TrendedFinding
 from brinell.monitor.status import Event, PointStatus, rank_points, worst_first
@@ -182,10 +182,10 @@ def test_a_reading_that_could_not_be_judged_in_full_is_not_green():
 
 def test_own_limits_take_the_place_of_the_learned_ones():
     rising = life(*[1] * 6, 1.3, 1.3, 3, 3, 5, 5, 9, 9)
-    statuses, now = follow(rising, limits=Limits(alert_level=4, danger_level=8))
+    statuses, now = follow(rising, limits=LevelLimits(alert_level=4, danger_level=8))
     assert statuses[6:] == ["ok"] * 4 + ["check", "alert", "alert", "danger"]
     assert (now.limit, now.reason) == (4, "The level is 9 g, past its limit of 8.")
-    only_alert = follow(rising, limits=Limits(alert_level=1.2))[1]
+    only_alert = follow(rising, limits=LevelLimits(alert_level=1.2))[1]
     assert [alarm.time for alarm in only_alert.alarms] == [START + 7 * HOUR, START + 9 * HOUR]
 
 
@@ -394,7 +394,7 @@ def test_the_sensors_gain_does_not_matter(levels, gain):
 
 def test_memory_is_bounded():
     state, readings = State(), life(*({"condition": str(i // 3000 and i)} for i in range(3030)))
-    sizes = [len(to_json(state)) for _ in history.advance(state, readings, (), Limits())]
+    sizes = [len(to_json(state)) for _ in history.advance(state, readings, (), LevelLimits())]
     assert max(sizes) < 15_000
 
 

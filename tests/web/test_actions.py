@@ -42,6 +42,12 @@ def test_each_event_takes_effect_at_once_and_can_be_taken_back(editable):
     assert editable.delete(f"/api/events/{seen['id']}").status_code == 404
 
 
+def test_a_wrong_address_gets_a_remedy_that_suits_a_person_or_a_program(client):
+    assert "address is complete" in client.get("/nowhere").text
+    assert "address is complete" in client.get("/point").text
+    assert "/docs lists" in client.get("/api/nowhere").json()["error"]
+
+
 def test_a_bad_event_is_refused_and_changes_nothing(editable):
     for fields, status, cause in [
         ({"point": "pumpe"}, 404, "no point 'pumpe'"),

@@ -32,10 +32,11 @@ BAND_NAMES = tuple(
     for low, high in BANDS_HZ
 )
 # Levels of one quantity are kept in one unit, so that a point may change units freely.
-_COMMON_UNITS = {"acceleration": "g", "velocity": "mm/s", "displacement": "µm", "voltage": "V"}
+COMMON_UNITS = {"acceleration": "g", "velocity": "mm/s", "displacement": "µm", "voltage": "V"}
 # A clock that was never set counts from 1970, and a number taken for a date lands far ahead.
 PLAUSIBLE_YEARS = range(1971, 3000)
 DAY_S = 86_400
+# A knock lies in two blocks at most, so the median of five leaves it out.
 _BLOCKS = 5
 _KURTOSIS_OF_NOISE = 3.0
 _LONGEST_BLOCK = 1 << 16
@@ -153,7 +154,7 @@ def reading_of(measurement: Measurement, diagnosis: Diagnosis) -> Reading:
         values = {"kurtosis": None, "turning": turning, "form": form}
     gain, unit_name = 1.0, measurement.unit
     if unit := find_unit(unit_name):
-        common = find_unit(_COMMON_UNITS.get(unit.quantity)) or unit
+        common = find_unit(COMMON_UNITS.get(unit.quantity)) or unit
         gain, unit_name = unit.in_si / common.in_si, common.name
     for part, family in evidence.families.items():
         values |= {part: float(family.score), f"{part}_depth": float(family.plain_depth)}

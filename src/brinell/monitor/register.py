@@ -18,7 +18,7 @@ from brinell.io.parse.dates import day_comes_first, parse_time
 from brinell.io.parse.facts import column_name, parse_facts, parse_number
 from brinell.io.source import Source
 from brinell.machine.geometry import Bearing
-from brinell.monitor.history.signs import Limits
+from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.reading import DAY_S, PLAUSIBLE_YEARS
 from brinell.monitor.status import Event
 
@@ -42,7 +42,7 @@ class Entry:
     pattern: tuple[str, ...] = ()
     topic: str | None = None
     repairs: tuple[datetime, ...] = ()
-    limits: Limits = field(default_factory=Limits)
+    limits: LevelLimits = field(default_factory=LevelLimits)
     facts: dict[str, Any] = field(default_factory=dict)
     cells: dict[str, str] = field(default_factory=dict)
     aliases: tuple[str, ...] = ()
@@ -208,9 +208,9 @@ def parse_entry(
     )
 
 
-def _parse_limits(cells: Mapping[str, str]) -> Limits:
+def _parse_limits(cells: Mapping[str, str]) -> LevelLimits:
     values = {}
-    for name in cells.keys() & {limit.name for limit in fields(Limits)}:
+    for name in cells.keys() & {limit.name for limit in fields(LevelLimits)}:
         try:
             values[name] = parse_number(cells[name])
             if values[name] <= 0:
@@ -223,7 +223,7 @@ def _parse_limits(cells: Mapping[str, str]) -> Limits:
             ) from None
     if values.get("alert_level", 0) >= values.get("danger_level", math.inf):
         raise BrinellError("danger_level must lie above alert_level.", needs=("danger_level",))
-    return Limits(**values)
+    return LevelLimits(**values)
 
 
 @lru_cache(maxsize=4096)

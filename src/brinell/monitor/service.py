@@ -88,5 +88,4 @@ def describe(news: Alarm | Rejection) -> str:
     """Say in one line what a watcher has found."""
     if isinstance(news, Rejection):
         return f"Skipped {news.origin}: {news.error}"
-    status = news.status.upper().replace("_", " ")
-    return f"{news.time:%Y-%m-%d %H:%M:%S} {status} at {news.point}: {news.reason}"
+    return f"{news.time:%Y-%m-%d %H:%M:%S} {news.headline}: {news.reason}"

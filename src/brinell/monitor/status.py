@@ -15,6 +15,7 @@ EventKind = Literal["acknowledge", "note", "repair"]
 WORST_FIRST = ("danger", "alert", "check", "sensor_fault", "overdue", "stopped", "learning", "ok")
 NOT_RUNNING = ("stopped", "sensor_fault")
 SILENCE = "Readings are overdue: check the sensor, its link and the watcher."
+# A reading or two may be missed, and a fast feed may pause while its link or sender restarts.
 _OVERDUE_INTERVALS = 3
 _LEAST_OVERDUE_S = 600
 
@@ -151,6 +152,10 @@ class Alarm:
     time: datetime
     part: str | None
     reason: str
+
+    @property
+    def headline(self) -> str:
+        return f"{self.status.upper().replace('_', ' ')} at {self.point}"
 
     def to_json(self) -> dict[str, Any]:
         return with_iso_times(vars(self))

@@ -136,18 +136,15 @@ class Chart:
         columns = np.rint(self.x.percent(line.x[inside]) * COLUMNS / 100).astype(int)
         depths = np.rint((100 - self.y.percent(line.y[inside])) * COLUMNS / 100)
         starts = np.flatnonzero(np.diff(columns, prepend=-1))
-        steps, drawing = [], False
-        for column, top, bottom in zip(
-            columns[starts].tolist(),
-            np.fmin.reduceat(depths, starts).tolist(),
-            np.fmax.reduceat(depths, starts).tolist(),
-            strict=True,
-        ):
-            if not math.isnan(top):
-                step = f"L{column} {bottom:.0f}" if drawing else f"M{column} {bottom:.0f}h0"
-                steps.append(step if top == bottom else f"{step}V{top:.0f}")
-            drawing = not math.isnan(top)
-        return "".join(steps)
+        tops, bottoms = np.fmin.reduceat(depths, starts), np.fmax.reduceat(depths, starts)
+        is_drawn = ~np.isnan(tops)
+        is_joined = np.r_[False, is_drawn][:-1]
+        drawn = np.array([columns[starts], tops, bottoms, is_joined])[:, is_drawn].astype(int)
+        return "".join(
+            (f"L{column} {bottom}" if joins else f"M{column} {bottom}h0")
+            + (f"V{top}" if top != bottom else "")
+            for column, top, bottom, joins in zip(*drawn.tolist(), strict=True)
+        )
 
 
 def _round_step(least: float) -> float:

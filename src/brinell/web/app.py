@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from brinell.errors import BrinellError
 from brinell.tls import load_certificate
@@ -51,13 +52,23 @@ def create_app(site: Site) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:
         faults = " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
-        return refuse(request, HTTPException(422, f"{faults} /docs lists what can be sent."))
+        return refuse(request, HTTPException(422, f"{faults} {_remedy(request)}"))
+
+    async def unknown_path(scope: Scope, *_: object) -> None:
+        raise HTTPException(404, f"There is nothing at this address. {_remedy(Request(scope))}")
+
+    app.router.default = unknown_path
 
     @app.exception_handler(BrinellError)
     def unavailable(request: Request, error: BrinellError) -> Response:
         return refuse(request, HTTPException(503, str(error)))
 
     return app
+
+
+def _remedy(request: Request) -> str:
+    is_api = request.scope["path"].startswith("/api/")
+    return "/docs lists what can be sent." if is_api else "Check that the address is complete."
 
 
 def listen(host: str, port: int) -> socket.socket:

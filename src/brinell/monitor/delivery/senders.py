@@ -1,13 +1,14 @@
 """The receivers of alarms. Their addresses may hold secrets, so those are never shown or stored."""
 
 import hashlib
-import json
 import logging
 from collections.abc import Sequence
 from http import HTTPStatus
 
 from brinell.errors import BrinellError, require_extra
 from brinell.monitor.delivery.outbox import RefusedError, Send, UnreachableError
+from brinell.monitor.status import Alarm
+from brinell.monitor.store.rows import chat_text, from_json
 
 _WEBHOOK_TIMEOUT_S = 10
 _ASKS_FOR_A_PAUSE = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
@@ -66,15 +67,12 @@ def _notify_sender(url: str, number: int) -> tuple[str, Send]:
     name = str(services[0].service_name)
 
     def send(_: str, body: str) -> None:
-        alarm = json.loads(body)
-        # Users' text must stay text: chat services read @everyone as a mention.
-        text = alarm["text"].replace("@", "@\u200b")
-        title, _, reason = text.partition(": ")
-        machine = f" ({alarm['machine']})".replace("@", "@\u200b") if alarm["machine"] else ""
+        alarm = from_json(body, Alarm)
+        where = f", {alarm.machine}" if alarm.machine else ""
         if not services.notify(
-            body=f"{reason}\n{alarm['time']}{machine}".replace("<", "(").replace(">", ")"),
-            title=title,
-            notify_type=_NOTIFY_TYPES[alarm["status"]],
+            body=chat_text(f"{alarm.reason}\n{alarm.time:%Y-%m-%d %H:%M %Z}".rstrip() + where),
+            title=chat_text(alarm.headline),
+            notify_type=_NOTIFY_TYPES[alarm.status],
             body_format="text",
         ):
             raise OSError(f"{name} did not take it; check the address and the network")

@@ -19,6 +19,7 @@ BAND_MEASURES = tuple(f"band {number}" for number in range(len(BANDS_HZ)))
 _MEASURES = (*_NAMED, *BAND_MEASURES)
 _ROW_LENGTH = 1 + len(_MEASURES)
 _KEPT = 64
+# Speeds count as the same, or as clearly different, at these logarithms of their ratio.
 _SAME_SPEED, _DIFFERENT_SPEED = 0.05, 0.15
 # Speeds this close share their answer, which keeps a long replay quick.
 _SPEED_STEP = 0.02

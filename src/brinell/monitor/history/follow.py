@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from brinell.monitor.history.baseline import LEARNING_READINGS
 from brinell.monitor.history.episodes import UNCONFIRMED, Episode, told
-from brinell.monitor.history.signs import Limits
+from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.history.states import Life, State, take_event, take_reading
 from brinell.monitor.reading import Reading
 from brinell.monitor.status import NOT_RUNNING, Alarm, Event, PointStatus, PointTrend, Result
@@ -31,7 +31,7 @@ def follow(
     events: Sequence[Event] = (),
     *,
     machine: str | None = None,
-    limits: Limits | None = None,
+    limits: LevelLimits | None = None,
 ) -> PointTrend:
     """Return what a point's readings and events give, in whatever order they are listed.
 
@@ -42,7 +42,7 @@ def follow(
     ['ok', 'ok', 'check', 'alert']
     """
     ordered = sorted(readings, key=lambda reading: (reading.at_s, reading.precedence))
-    state, limits = State(), limits or Limits()
+    state, limits = State(), limits or LevelLimits()
     history = tuple(advance(state, {one.at_s: one for one in ordered}.values(), events, limits))
     state = after_events(state, events)
     return PointTrend(
@@ -54,7 +54,7 @@ def follow(
 
 
 def advance(
-    state: State, readings: Iterable[Reading], events: Sequence[Event], limits: Limits
+    state: State, readings: Iterable[Reading], events: Sequence[Event], limits: LevelLimits
 ) -> Iterator[Result]:
     """Move `state` through later `readings`, in time order, and the events that lie between.
 

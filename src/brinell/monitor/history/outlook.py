@@ -8,18 +8,19 @@ import numpy as np
 
 from brinell.monitor.reading import DAY_S
 
-_RECENT = 16
-_SPREAD = 64
+# Lines are fitted to this many of the last readings, and of an even sample of the whole life.
 _RECENT_WINDOWS = (4, 8, 16)
 _SPREAD_WINDOWS = (8, 16, 32)
+_RECENT, _SPREAD = _RECENT_WINDOWS[-1], 2 * _SPREAD_WINDOWS[-1]
 # A window shows a trend if its slope is this many standard errors, and it rises by this factor.
 _CLEAR_SLOPE = 4.0
 _LEAST_RISE = 1.2
 # Below this share of the danger limit, a level is within a sound machine's wander.
 _LEAST_SHARE = 0.35
+# The range allows for this many standard errors of the slope.
 _MARGIN_ERRORS = 2.0
-_PARTS = 4
-_STEADY_SHARE = 0.25
+# Steady growth makes, in each of its last quarters, at least this share of its mean gain.
+_PARTS, _STEADY_SHARE = 4, 0.25
 
 Sample = tuple[float, float]
 

@@ -40,7 +40,7 @@ class Sign(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class LevelLimits:
     """A user's own limits for one point's level, which take the place of the learned ones."""
 
     alert_level: float | None = None
@@ -81,7 +81,7 @@ _CHANCE_TURNING = 0.1
 _BY_URGENCY = {"plan": Strength.STRONG, "urgent": Strength.SEVERE}
 
 
-def stated_signs(reading: Reading, limits: Limits) -> dict[str, Sign]:
+def stated_signs(reading: Reading, limits: LevelLimits) -> dict[str, Sign]:
     """Return the signs that need no baseline, by kind: a fault, a bad zone or a limit passed."""
     signs: dict[str, Sign] = {}
     for finding in reading.findings:

@@ -20,7 +20,7 @@ from brinell.monitor.history.baseline import LEARNING_READINGS, Baseline, Usual
 from brinell.monitor.history.episodes import Episode, Raised, confirm, moved
 from brinell.monitor.history.outlook import Course
 from brinell.monitor.history.signs import (
-    Limits,
+    LevelLimits,
     Sign,
     Strength,
     findings_of,
@@ -35,6 +35,7 @@ from brinell.monitor.history.signs import (
 from brinell.monitor.reading import DAY_S, Reading
 from brinell.monitor.status import Event, Result, Status
 
+# No change of load lowers the level this far.
 _STOPPED_BELOW = 1 / 8
 # Even a cheap sensor hisses less. Above this a machine runs, though its shaft may not be heard.
 _LOUDEST_AT_REST = {"g": 0.05, "mm/s": 0.5}
@@ -45,6 +46,7 @@ _LONG_WAIT_S = 6 * DAY_S
 # Signs have long gone after this many running readings without one, or two over a long wait.
 _GONE_READINGS = 24
 _SETUPS_KEPT = 8
+# The usual wait shrinks by this factor with each reading, so one outage is forgotten.
 _INTERVAL_FADES = 0.95
 
 
@@ -122,7 +124,7 @@ def take_event(state: State, event: Event) -> None:
     state.fresh_starts_s.append(event.from_s)
 
 
-def take_reading(state: State, reading: Reading, limits: Limits) -> Result:
+def take_reading(state: State, reading: Reading, limits: LevelLimits) -> Result:
     """Move on by one reading, which is later than all before it."""
     at_s, life = reading.at_s, state.life
     waited_s = at_s - state.at_s if state.time else math.inf
@@ -200,7 +202,7 @@ def _with_growth(
     baseline: Baseline,
     usual: dict[str, Usual],
     stated: dict[str, Sign],
-    limits: Limits,
+    limits: LevelLimits,
 ) -> dict[str, Sign]:
     """Return the `stated` signs with those of growth, and note how near the limits are."""
     signs, danger_level, level = dict(stated), limits.danger, usual.get("level")

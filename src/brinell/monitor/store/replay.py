@@ -9,7 +9,7 @@ from sqlite3 import Row
 from brinell.diagnosis.single import diagnose
 from brinell.errors import BrinellError
 from brinell.monitor.history.follow import advance, after_events, status_of
-from brinell.monitor.history.signs import Limits
+from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.history.states import State
 from brinell.monitor.reading import DAY_S, Reading, reading_of
 from brinell.monitor.register import Entry
@@ -57,7 +57,7 @@ def replay(store: Database, point_id: int, from_s: float, routes: Sequence[str])
     state = _state_before(store, point, from_s)
     stored: deque[Row] = deque()
     readings = _readings_after(store, point_id, state.at_s, stored)
-    for result in advance(state, readings, events, entry.limits if entry else Limits()):
+    for result in advance(state, readings, events, entry.limits if entry else LevelLimits()):
         row = stored.popleft()
         if row["status"] != result.status or row["limit"] != result.limit:
             store.db.execute(

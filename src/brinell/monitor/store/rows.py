@@ -89,10 +89,13 @@ def event_from(row: Row) -> Event:
     return msgspec.convert(dict(row), Event)
 
 
+def chat_text(text: str) -> str:
+    """Keep users' text as text: chat services read <...> and @name as a link or a mention."""
+    return text.replace("<", "(").replace(">", ")").replace("@", "@\u200b")
+
+
 def delivery_body(alarm_id: str, alarm: Alarm) -> str:
-    # Chat services show `text`, and read <...> in it as a link or a mention.
-    text = f"{alarm.status.upper().replace('_', ' ')} at {alarm.point}: {alarm.reason}"
-    text = text.replace("<", "(").replace(">", ")")
+    text = chat_text(f"{alarm.headline}: {alarm.reason}")
     return json.dumps({"id": alarm_id} | alarm.to_json() | {"text": text})
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from brinell.errors import BrinellError
+from brinell.monitor.reading import COMMON_UNITS
 from brinell.report.viewer.subject import Kind
 from brinell.units import find_unit
 
 _FARTHEST = 1e12
 _SHOWN_IN = {
-    "metric": {"acceleration": "g", "velocity": "mm/s", "displacement": "µm"},
+    "metric": COMMON_UNITS,
     "imperial": {"acceleration": "g", "velocity": "in/s", "displacement": "mil"},
 }
 
