@@ -168,7 +168,7 @@ def test_each_channel_of_a_rows_files_has_its_limits_and_repairs(folder, store, 
     register.write_text(header + "pump,de_*,25600,0.001,")
     save(1)
     save(2)
-    assert shown() == {"pump x": "alert", "pump y": "alert"}
+    assert shown() == {"pump x": "danger", "pump y": "danger"}
     assert {one.point: one.status for one in trend(folder, register=register, jobs=1)} == shown()
     register.write_text(header + "P-1,de_*,25600,5,2026-01-02")
     save(3)

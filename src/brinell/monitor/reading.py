@@ -10,7 +10,6 @@ from statistics import median_high
 from typing import Any, Literal
 
 import numpy as np
-from scipy import fft
 
 from brinell.arrays import Floats
 from brinell.diagnosis.result import Diagnosis, Urgency
@@ -22,6 +21,7 @@ from brinell.physics.condition.sensor import has_tone
 from brinell.physics.condition.severity import Zone, limits_of
 from brinell.physics.sources.logger import without_glitches
 from brinell.recording import Facts, Measurement, Recording, Spectrum
+from brinell.signal.fourier import fast_length_within, rfft
 from brinell.signal.spectrum import taper
 from brinell.units import find_unit
 
@@ -249,11 +249,11 @@ def _steady_levels(samples: Floats) -> tuple[float, float]:
 
 def _steady_bands(recording: Recording) -> list[float]:
     blocks = _blocks(recording.samples)[:, :_LONGEST_BLOCK]
-    blocks = blocks[:, : fft.prev_fast_len(blocks.shape[1], real=True)]
+    blocks = blocks[:, : fast_length_within(blocks.shape[1])]
     window = taper(blocks.shape[1] + 1, 0.5)[1:].astype(float)
-    spectra = fft.rfft((blocks - blocks.mean(axis=1, keepdims=True, dtype=np.float64)) * window)
+    spectra = rfft((blocks - blocks.mean(axis=1, keepdims=True, dtype=np.float64)) * window)
     power = (spectra.real**2 + spectra.imag**2) * (2 / (window.size * (window @ window)))
-    edges = np.searchsorted(fft.rfftfreq(window.size, 1 / recording.rate_hz), BANDS_HZ)
+    edges = np.searchsorted(np.fft.rfftfreq(window.size, 1 / recording.rate_hz), BANDS_HZ)
     sums = np.sort([power[:, low:high].sum(axis=1) for low, high in edges])
     return [math.sqrt(band[band.size // 2]) for band in sums]
 
