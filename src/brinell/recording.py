@@ -149,14 +149,31 @@ def _is_same(one: Bearing, other: Bearing) -> bool:
     return one == other or (one.name is not None and one.name == other.name)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Measured(Facts):
+    """`why_missing` gives the cause and the remedy for a `label` or a `time` that was not read."""
+
+    path: Path | None = None
+    notes: tuple[Note, ...] = ()
+    why_missing: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.fill_blanks()
+
+    @property
+    def name(self) -> str:
+        """How messages refer to it."""
+        return str(self.path or f"The {type(self).__name__.lower()}")
+
+
 @dataclass(frozen=True, eq=False)
-class Recording(Facts, Drawn):
+class Recording(_Measured, Drawn):
     """Evenly spaced samples of one channel, kept as float32.
 
     `start_s` is where the samples begin in their file. `gaps` holds the index of the first
     sample after each break in time. `turn_times_s` holds the moment of each shaft turn, counted
-    from the first sample, where a tachometer gave them. `why_missing` gives the cause and the
-    remedy for a `label` or a `time` that the file or its manifest seems meant to hold.
+    from the first sample, where a tachometer gave them.
 
     >>> Recording(np.sin(np.arange(6000)), 12_000, rpm=1480).duration_s
     0.5
@@ -165,16 +182,12 @@ class Recording(Facts, Drawn):
     samples: Floats = field(repr=False)
     rate_hz: float
     _: KW_ONLY
-    path: Path | None = None
     start_s: float = 0.0
     gaps: tuple[int, ...] = ()
     turn_times_s: Floats | None = field(default=None, repr=False)
-    notes: tuple[Note, ...] = ()
-    why_missing: dict[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.fill_blanks()
         if not 0 < self.rate_hz < math.inf:
             raise BrinellError(f"{self.name}: the sample rate must be above 0, not {self.rate_hz}.")
         with np.errstate(over="ignore"):
@@ -191,12 +204,7 @@ class Recording(Facts, Drawn):
                 f"first at {self.start_s + bad[0] / self.rate_hz:g} s. Export it again, or "
                 "choose a clean stretch with start_s and stop_s in a manifest."
             )
-        object.__setattr__(self, "samples", samples)
-
-    @property
-    def name(self) -> str:
-        """How messages refer to this recording."""
-        return str(self.path or "The recording")
+        self._set(samples=samples)
 
     @property
     def duration_s(self) -> float:
@@ -208,7 +216,7 @@ class Recording(Facts, Drawn):
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum(Facts):
+class Spectrum(_Measured):
     """One channel of which only the spectrum was kept, as by many wireless sensors.
 
     `rms` is the RMS, in `unit`, of a tone at each of the rising `freqs_hz`. A window spreads a
@@ -224,13 +232,9 @@ class Spectrum(Facts):
     _: KW_ONLY
     noise_bandwidth: float = 1.5
     is_envelope: bool = False
-    path: Path | None = None
-    notes: tuple[Note, ...] = ()
-    why_missing: dict[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.fill_blanks()
         freqs_hz, rms = (np.asarray(values, np.float64) for values in (self.freqs_hz, self.rms))
         if freqs_hz.ndim != 1 or freqs_hz.shape != rms.shape or rms.size < 2:
             raise BrinellError(f"{self.name}: a spectrum needs one amplitude for each frequency.")
@@ -243,13 +247,7 @@ class Spectrum(Facts):
             raise BrinellError(
                 f"{self.name}: its frequencies do not rise from row to row. Export one spectrum."
             )
-        object.__setattr__(self, "freqs_hz", freqs_hz)
-        object.__setattr__(self, "rms", rms)
-
-    @property
-    def name(self) -> str:
-        """How messages refer to this spectrum."""
-        return str(self.path or "The spectrum")
+        self._set(freqs_hz=freqs_hz, rms=rms)
 
     @property
     def step_hz(self) -> float:

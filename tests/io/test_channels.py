@@ -322,3 +322,24 @@ def test_a_bad_channel_does_not_hide_the_others(table):
     outcomes = dict(each_channel(find_sources([path])[0]))
     assert "NaN" in str(outcomes["x"])
     assert outcomes["y"].samples.size == TIME.size
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "rpm"),
+    [
+        ("Speed", 1480, 1480),
+        ("Speed (1/min)", 120, 120),
+        ("Drehzahl [U/min]", 120, 120),
+        ("speed_hz", 24.5, 1470),
+        ("Speed", 80, None),
+        ("Line speed (m/min)", 900, None),
+        ("Speed (rad/s)", 310, None),
+    ],
+)
+def test_a_speed_column_counts_only_in_turns(table, header, value, rpm):
+    assert read(table({"t": TIME, "x": X, header: value})).rpm == rpm
+
+
+@pytest.mark.parametrize("name", ["I", "Strom", "Current", "BattV", "vbat"])
+def test_a_current_or_a_battery_needs_no_unit(table, name):
+    assert channels_of(table({"t": TIME, "x": X, name: Y})) == ["x"]

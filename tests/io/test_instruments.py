@@ -356,3 +356,12 @@ def test_a_file_is_parsed_once_for_all_its_rows_and_not_after_a_change(tmp_path,
     read_channels(first)
     (tmp_path / "a.csv").write_text("\n".join(["t,x,y", *rows("{t},{x},{x}0"), ""]))
     np.testing.assert_allclose(read_channels(last)[0].samples, X[300:], atol=1e-6)
+
+
+def test_a_word_among_json_values_is_a_missing_sample_or_is_quoted(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps({"fs": RATE, "x": [*X[:9], "n/a", *X[10:]], "y": [*Y]}))
+    assert "Lost or missing: 1 of 600" in notes_on(read(path, channel="x"))
+    path.write_text(path.read_text().replace("n/a", "loose"))
+    with pytest.raises(BrinellError, match="loose"):
+        read(path, channel="y")

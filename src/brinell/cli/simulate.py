@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from brinell.cli.console import Seed, note
 from brinell.cli.options import parse_options
 from brinell.errors import BrinellError
-from brinell.io.parse.facts import parse_rpm
+from brinell.io.parse.numbers import parse_rpm
 from brinell.machine.drivetrain import Machine, Shaft
 from brinell.simulation import machine
 from brinell.simulation.drivetrain import MACHINE_FAULTS, MachineFault, simulate_machine

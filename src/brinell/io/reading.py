@@ -2,30 +2,23 @@
 
 import os
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
-from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
+from brinell.io.channels import open_channels
 from brinell.io.inputs.sources import find_sources
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.choice import choose_channels, describe, name_of
 from brinell.io.interpret.measurement import build, build_recording
-from brinell.io.interpret.roles import Channel
 from brinell.io.interpret.sample_rate import settle_timing
-from brinell.io.interpret.stacked import find_channels
-from brinell.io.opening import naming, open_table
+from brinell.io.opening import naming
 from brinell.io.source import Source
-from brinell.io.table import Table
 from brinell.recording import Measurement, Recording
 
 Outcome = tuple[str, Measurement | BrinellError]
-# Files that a later source names again, by path, size and time of change. The latest is last.
-_kept: dict[tuple[str, int, int], tuple[ExitStack, Table, list[Channel]]] = {}
-_kept_lock = Lock()
-_MOST_KEPT, _MOST_KEPT_BYTES = 64, 2**27
 
 
 def read(path: str | os.PathLike[str], **stated: Any) -> Measurement:
@@ -86,32 +79,6 @@ def recording_of(samples: Floats, rate_hz: float, source: Source) -> Recording:
     )
     with np.errstate(all="ignore"):
         return build_recording(channel, [channel], source, [])
-
-
-@contextmanager
-def open_channels(source: Source) -> Iterator[tuple[Table, list[Channel]]]:
-    """Open and interpret a source's file, unless it was kept. Any error within names the file."""
-    if source.problem:
-        raise BrinellError(source.problem)
-    with np.errstate(all="ignore"), naming(source.path), ExitStack() as stack:
-        status = source.path.stat()
-        key = str(source.path.absolute()), status.st_size, status.st_mtime_ns
-        with _kept_lock:
-            kept = _kept.pop(key, None)
-        if kept:
-            stack.push(kept[0])
-        table = kept[1] if kept else stack.enter_context(open_table(source.path))
-        columns = kept[2] if kept else find_channels(table)
-        try:
-            yield table, columns
-        finally:
-            with _kept_lock:
-                while source.is_read_again and (
-                    len(_kept) >= _MOST_KEPT or sum(size for _, size, _ in _kept) > _MOST_KEPT_BYTES
-                ):
-                    _kept.pop(next(iter(_kept)))[0].close()
-                if source.is_read_again:
-                    _kept[key] = stack.pop_all(), table, columns
 
 
 def _all_but_the_last(source: Source) -> Generator[Outcome, None, Outcome]:

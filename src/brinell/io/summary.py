@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from brinell.errors import BrinellError
+from brinell.io.channels import open_channels
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.choice import choose_channels
 from brinell.io.interpret.measurement import build
-from brinell.io.interpret.roles import Channel
 from brinell.io.interpret.sample_rate import settle_timing
-from brinell.io.reading import open_channels
 from brinell.io.source import Source
 from brinell.io.table import BLOCK
 from brinell.recording import Measurement, Note, Recording

@@ -11,6 +11,8 @@ from brinell.arrays import Floats
 from brinell.recording import Note
 
 BLOCK = 2**20
+HEAD = 2**16  # So many values decide a column's role: seconds, in which any clock ticks.
+PROBE = 2**12  # So many show whether it swings, and about which level.
 LONGEST_HOLE = 16  # More missing samples in a row than this cannot be told from their neighbours.
 _MOST_RESTARTS = 1 / 50  # The share of its steps in which a clock or a counter may go back.
 _LEAST_DIRECTNESS = 0.7  # How far a jittering clock gets, over how far it travels.
@@ -105,9 +107,15 @@ def as_float32(values: Values, start: int, stop: int) -> Floats:
     return samples
 
 
-def rises(values: NDArray[Any]) -> bool:
+def head_of(values: Values, length: int = HEAD) -> Floats:
+    """Return the finite ones among the first values."""
+    head = np.asarray(values[:length], np.float64)
+    return head if np.isfinite(head).all() else head[np.isfinite(head)]
+
+
+def rises(values: Values) -> bool:
     """Tell whether `values` climb like a clock, allowing for jitter, rounding and restarts."""
-    return trend_of(np.diff(values[np.isfinite(values)].astype(np.float64))) > 0
+    return trend_of(np.diff(head_of(values))) > 0
 
 
 def trend_of(steps: Floats) -> int:

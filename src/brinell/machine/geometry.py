@@ -1,7 +1,7 @@
 """A bearing's fault orders, from its geometry or as stated."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Literal, Self
 
 from brinell.errors import BrinellError
@@ -26,13 +26,9 @@ class Geometry:
     contact_angle_deg: float = 0.0
 
     def __post_init__(self) -> None:
-        count, element_mm, pitch_mm = (
-            self.elements,
-            self.element_diameter_mm,
-            self.pitch_diameter_mm,
-        )
+        count, element_mm, pitch_mm, angle_deg = astuple(self)
         fits = count >= 3 and 0 < count * element_mm <= math.pi * pitch_mm < math.inf
-        if not fits or count % 1 or element_mm >= pitch_mm or not 0 <= self.contact_angle_deg <= 90:
+        if not fits or count % 1 or element_mm >= pitch_mm or not 0 <= angle_deg <= 90:
             raise BrinellError(
                 f"A bearing cannot have {self}. Give the number of balls or rollers in one row, "
                 "their diameter, the pitch diameter and a contact angle from 0 to 90°, in that "

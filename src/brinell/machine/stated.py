@@ -13,6 +13,8 @@ ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 DIMENSIONS = ("elements", "element_diameter_mm", "pitch_diameter_mm", "contact_angle_deg")
 # Makers who fit as many rolling elements differ by less than this share of BPFO.
 _SAME_BEARING = 0.05
+# Twice the spin, over the fastest spin: at a contact angle of 45°, and at 0° with rounding.
+_DOUBLED_SPIN = (1.4, 2.2)
 
 
 def build_bearings(values: Mapping[str, Any], catalogue: Sequence[Bearing]) -> tuple[Bearing, ...]:
@@ -49,7 +51,8 @@ def _with_ball_spin(bearing: Bearing) -> Bearing:
     BPFO and BPFI fix the fastest that a ball can spin, which it does at a contact angle of 0.
     """
     ratio = (bearing.bpfi - bearing.bpfo) / (bearing.bpfi + bearing.bpfo)
-    if not 1.4 < bearing.bsf * 2 * ratio / (1 - ratio**2) < 2.2:
+    least, most = _DOUBLED_SPIN
+    if not least < bearing.bsf * 2 * ratio / (1 - ratio**2) < most:
         return bearing
     source = f"BSF is half of the {bearing.bsf:g} given, which is the ball's defect frequency"
     return replace(
@@ -75,7 +78,7 @@ def _as_stated(values: Mapping[str, Any], catalogue: Sequence[Bearing]) -> Beari
     # Of the geometries that the name may have, the stated orders pick one.
     nearest = min(
         (base, *base.alternatives),
-        key=lambda one: sum(abs(getattr(one, key) / value - 1) for key, value in orders.items()),
+        key=lambda one: sum(abs(value / getattr(one, key) - 1) for key, value in orders.items()),
     )
     return replace(nearest, **orders, alternatives=())
 
@@ -86,12 +89,8 @@ def _from_dimensions(values: Mapping[str, Any]) -> Bearing | None:
         return None
     if missing := [dimension for dimension in DIMENSIONS[:3] if dimension not in given]:
         raise BrinellError(f"The bearing's geometry also needs {' and '.join(missing)}.")
-    if given["elements"] % 1:
-        raise BrinellError(
-            f"A bearing cannot have {given['elements']:g} rolling elements. Give their number, "
-            "their diameter, the pitch diameter and the contact angle, as in 9,7.94,39.04,0."
-        )
-    geometry = Geometry(**given | {"elements": int(given["elements"])})
+    count = given.pop("elements")  # A fraction is left for Geometry to refuse.
+    geometry = Geometry(count if count % 1 else int(count), **given)
     return Bearing.from_geometry(geometry, name=values.get("bearing"))
 
 

@@ -15,7 +15,8 @@ from brinell.errors import BrinellError
 from brinell.io.inputs.spreadsheets import read_table
 from brinell.io.opening import naming
 from brinell.io.parse.dates import day_comes_first, parse_time
-from brinell.io.parse.facts import column_name, parse_facts, parse_number
+from brinell.io.parse.facts import column_name, parse_facts
+from brinell.io.parse.numbers import parse_number
 from brinell.io.source import Source
 from brinell.machine.geometry import Bearing
 from brinell.monitor.history.signs import LevelLimits

@@ -22,6 +22,7 @@ _PROMISE = re.compile(r"(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)
 # A Digiducer's version, serial number, two sensitivities in 24-bit counts, and date.
 _CALIBRATION = re.compile(rb"\b(?:(1)\d{6}(\d{5})(\d{5})|([23])\d{6}(\d{7})(\d{7}))\d{6}\b")
 _CALIBRATED_FOR = {b"1": (1, "m/s²"), b"2": (1, "V"), b"3": (0.05, "V")}
+_MOST_CHUNKS = 64
 
 
 def read(stream: IO[bytes], stack: ExitStack) -> Table:
@@ -33,7 +34,10 @@ def read(stream: IO[bytes], stack: ExitStack) -> Table:
             stream.seek(offset, whence)
 
     file = SimpleNamespace(seek=seek, tell=stream.tell, read=stream.read)
-    sound = stack.enter_context(soundfile.SoundFile(file, "r"))
+    try:
+        sound = stack.enter_context(soundfile.SoundFile(file, "r"))
+    except soundfile.LibsndfileError as error:
+        raise ValueError(error.error_string.rstrip(".")) from None
     if not sound.frames:
         raise BrinellError(
             "its header counts no samples, as when a recorder is switched off while writing. "
@@ -71,9 +75,7 @@ def read(stream: IO[bytes], stack: ExitStack) -> Table:
                 None, scaled(values, 2**23 * amount / gain), unit, settings=settings
             )
     elif b"CAL1" in chunks:
-        notes = (
-            Note("The sensor's calibration in the file is of an unknown kind, and is unused."),
-        )
+        notes = (Note("The file's calibration is of an unknown kind, and was not used."),)
     # A recorder that streams writes nearly the largest 32-bit size, as it cannot know the true one.
     sizes = [(int(promised), int(there)) for promised, there in _PROMISE.findall(sound.extra_info)]
     if any(there < promised and -promised % 2**31 > 2**16 for promised, there in sizes):
@@ -86,7 +88,7 @@ def _wav_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
     """Return the start of each chunk of a WAV file. libsndfile does not hand these out."""
     chunks: dict[bytes, bytes] = {}
     at, is_wav = 12, stream.read(4) in (b"RIFF", b"RF64", b"BW64")
-    for _ in range(64 * is_wav):
+    for _ in range(_MOST_CHUNKS if is_wav else 0):
         stream.seek(at)
         if len(head := stream.read(8)) == 8:
             name, size = struct.unpack("<4sI", head)

@@ -5,7 +5,8 @@ import re
 from typing import Literal
 
 from brinell.io.parse.column_names import is_unit
-from brinell.io.parse.text import GROUPED, tidy
+from brinell.io.parse.numbers import GROUPED
+from brinell.io.parse.text import tidy
 
 Kind = Literal["number", "stamp", "text", "empty"]
 TIME_OF_DAY = r"(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d\d):(?P<seconds>\d\d(?:[.,:]\d+)?)"

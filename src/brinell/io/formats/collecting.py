@@ -1,11 +1,11 @@
-"""Gathering long columns from blocks of rows, in four bytes a value."""
+"""Gathering long columns from blocks of rows, in four bytes for each sample of a signal."""
 
 import tempfile
 import weakref
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate, count
+from functools import partial
+from itertools import accumulate
 from typing import IO, Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from brinell.errors import BrinellError
 from brinell.io.limits import MAX_CHANNELS, MAX_SAMPLES, check_limit
 from brinell.io.parse.encoding import decode
 from brinell.io.parse.text import as_name, fold
-from brinell.io.table import BLOCK, LONGEST_HOLE, Lazy, Values, rises
+from brinell.io.table import LONGEST_HOLE, Lazy, Values, rises
 
-_SPAN = 256  # A clock is kept as float32 offsets from every 256th stamp.
 _HELD_BYTES = 2**28
+_BLOCK_ROWS = 2**16
 _TILE = 2**13
 
 
@@ -45,23 +45,23 @@ class Store:
                 f"its columns do not fit in the temporary folder ({error.strerror}). Free some "
                 "space there, or export a shorter stretch."
             ) from error
-        return Lazy(len(block), lambda start, stop: self._fetch(offset + 4 * start, stop - start))
+        return Lazy(len(block), partial(self._fetch, offset, block.dtype))
 
-    def _fetch(self, offset: int, length: int) -> Floats:
+    def _fetch(self, offset: int, dtype: np.dtype[Any], start: int, stop: int) -> Floats:
         assert self.file
-        self.file.seek(offset)
-        return np.frombuffer(self.file.read(4 * length), np.float32)
+        self.file.seek(offset + start * dtype.itemsize)
+        return np.frombuffer(self.file.read((stop - start) * dtype.itemsize), dtype)
 
 
 class Collector:
-    """Keeps a short column as it is, a long signal as float32, and a long clock as offsets."""
+    """Keeps a long signal as float32. A clock, or a short column, keeps all its digits."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.waiting: list[Floats] = []
         self.blocks: list[Values] = []
         self.added = self.done = self.filled = 0
-        self.origins: list[Floats] | None = None
+        self.is_clock = False
 
     def add(self, values: Floats) -> None:
         self.waiting.append(values)
@@ -71,8 +71,8 @@ class Collector:
             self.filled = self.added
         elif (known := np.flatnonzero(~np.isnan(values))).size:
             self.filled = self.added - len(values) + int(known[-1]) + 1
-        if self.added - self.done >= BLOCK // 16:
-            self._pack((self.added - self.done) // _SPAN * _SPAN)
+        if self.added - self.done >= _BLOCK_ROWS:
+            self._pack()
 
     def finish(self) -> Values:
         """Return the column. A few empty cells at its end are missing samples; more are its end."""
@@ -80,33 +80,24 @@ class Collector:
         length = self.filled if is_ragged else self.added
         if not self.blocks:
             return np.concatenate([np.empty(0), *self.waiting])[:length]
-        self._pack(self.added - self.done)
+        self._pack()
         blocks, starts = self.blocks, [0, *accumulate(map(len, self.blocks))]
-        origins = np.concatenate(self.origins) if self.origins else None
 
         def fetch(start: int, stop: int) -> Floats:
             near = range(
                 bisect_right(starts, start) - 1, bisect_right(starts, stop, hi=len(blocks))
             )
             parts = [blocks[at][max(0, start - starts[at]) : stop - starts[at]] for at in near]
-            values = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, "f4"), *parts])
-            if origins is not None:
-                spans = np.repeat(origins[start // _SPAN : stop // _SPAN + 1], _SPAN)
-                values = values + spans[start % _SPAN :][: len(values)]
-            return values
+            return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, "f4"), *parts])
 
         return Lazy(length, fetch)
 
-    def _pack(self, size: int) -> None:
-        values = self.waiting[0] if len(self.waiting) == 1 else np.concatenate(self.waiting)
-        values, self.waiting = values[:size], [values[size:].copy()]
-        if not self.done and rises(values[: BLOCK // 16]):
-            self.origins = []
-        if self.origins is not None:
-            self.origins.append(np.nan_to_num(values[::_SPAN].astype(np.float64)))
-            values = values - np.repeat(self.origins[-1], _SPAN)[:size]
-        self.blocks.append(self.store.keep(np.ascontiguousarray(values, np.float32)))
-        self.done += size
+    def _pack(self) -> None:
+        self.is_clock |= not self.blocks and rises(np.concatenate(self.waiting))
+        dtype = np.float64 if self.is_clock else np.float32
+        block: Any = np.concatenate([np.empty(0), *self.waiting], dtype=dtype, casting="unsafe")
+        self.blocks.append(self.store.keep(block))
+        self.waiting, self.done = [], self.added
 
 
 def collect(blocks: Iterable[Iterable[Any]], width: int, store: Store) -> list[Values]:
@@ -126,12 +117,11 @@ def collect(blocks: Iterable[Iterable[Any]], width: int, store: Store) -> list[V
 
 
 class Labels:
-    """Numbers the names in a column of text, however they are capitalized. Threads may share it."""
+    """Numbers the names in a column of text, however they are capitalized."""
 
     def __init__(self, encoding: str = "utf-8") -> None:
         self.encoding = encoding
-        self.codes: dict[str, int] = defaultdict(count().__next__)
-        self.names: dict[int, str] = {}
+        self.found: dict[str, tuple[int, str]] = {}  # Each name's number and first spelling.
 
     def encode(self, column: Any) -> Floats:
         """Return the number of each cell in an Arrow array of bytes, and NaN for an empty one."""
@@ -139,11 +129,10 @@ class Labels:
         codes = np.full(len(cells.dictionary) + 1, np.nan)
         for at, cell in enumerate(cells.dictionary[: MAX_CHANNELS + 1].to_pylist()):
             name = as_name(decode(cell, self.encoding)).strip('"')
-            if name and len(self.codes) <= MAX_CHANNELS:
-                codes[at] = code = self.codes[fold(name)]
-                self.names.setdefault(code, name)
+            if name and len(self.found) <= MAX_CHANNELS:
+                codes[at], _ = self.found.setdefault(fold(name), (len(self.found), name))
         found: Floats = codes[cells.indices.fill_null(-1).to_numpy()]
         return found
 
     def finish(self) -> tuple[str, ...]:
-        return tuple(self.names[code] for code in sorted(self.names))
+        return tuple(name for _, name in self.found.values())

@@ -124,7 +124,7 @@ def _holds_units(cells: list[str], names: list[str], layout: Layout, *, is_last:
     if len(cells) < layout.width:
         return False
     if not names:
-        return all(map(_is_plain_unit, filled))
+        return all(map(_is_plain_unit, filter(None, cells)))
     if len(units) == len(filled):
         return is_last or any(map(_is_plain_unit, units))
     return len(units) >= max(2, len(filled) / 2) and any(map(_is_plain_unit, units))

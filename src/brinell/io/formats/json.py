@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from brinell.io.formats.cells import as_reading
 from brinell.io.formats.variables import Stored, table_of
 from brinell.io.limits import MAX_CHANNELS, MAX_JSON_BYTES, MAX_NESTING, check_limit
 from brinell.io.table import Table
@@ -21,7 +22,7 @@ def read(stream: IO[bytes], stack: ExitStack) -> Table:
     stream.seek(0)
     lines = stream.read().decode("utf-8-sig", "replace").strip().split("\n")
     is_one_a_line = len(lines) > 1 and lines[0].rstrip()[-1] in "}]"
-    text = f"[{','.join(filter(str.strip, lines))}]" if is_one_a_line else "".join(lines)
+    text = f"[{','.join(filter(str.strip, lines))}]" if is_one_a_line else "\n".join(lines)
     tree = _convert(json.loads(text), 0)
     table = table_of("JSON", tree if isinstance(tree, dict) else {"": tree})
     # An envelope such as "payload" around all the channels is no part of their names.
@@ -47,6 +48,9 @@ def _convert(node: Any, depth: int) -> Any:
         return {key: _convert([row.get(key) for row in node], depth + 1) for key in keys}
     with suppress(ValueError, TypeError, OverflowError):
         return np.array(node, np.float64)
+    if len(node) >= _FEWEST_ROWS and sum(isinstance(v, float | int) for v in node) > len(node) / 2:
+        # Words may stand for missing values. NumPy's error quotes any other text.
+        return np.array([as_reading(v) if isinstance(v, str) else v for v in node], np.float64)
     if not isinstance(node[0], str):
         return [_convert(item, depth + 1) for item in node]
     with suppress(ValueError), warnings.catch_warnings(action="ignore"):

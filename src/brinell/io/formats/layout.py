@@ -16,7 +16,7 @@ from brinell.io.formats.cells import (
     kind_of,
     split_cells,
 )
-from brinell.io.parse.text import GROUPED
+from brinell.io.parse.numbers import GROUPED
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 LONGEST_ROW = 2**14  # Room for 256 columns. The rest of a line is not needed to judge it.
@@ -77,9 +77,11 @@ def find_layout(lines: list[str]) -> Layout:
 
 def _fit(sample: list[str], delimiter: str) -> tuple[float, tuple[Kind, ...]]:
     """Return how well `delimiter` makes alike rows of values, and the kind of each column."""
+    if not any("number" in map(kind_of, split_cells(line, delimiter)) for line in sample[::5]):
+        return 0, ()  # Text is slow to judge, and a wrong mark leaves nothing else.
     rows = [tuple(map(kind_of, split_cells(line, delimiter))) for line in sample]
     rows = [row for row in rows if "number" in row]
-    if 2 * len(rows) < len(sample) or not rows:
+    if 2 * len(rows) < len(sample):
         return 0, ()
     width = max(Counter(map(len, rows)).items(), key=lambda item: (item[1], item[0]))[0]
     alike = [row for row in rows if len(row) == width]

@@ -1,9 +1,7 @@
 """The values of a text table. Arrow parses them; only lines that it refuses are mended by hand."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import Any
@@ -27,11 +25,10 @@ from brinell.io.formats.collecting import Collector, Labels, Store
 from brinell.io.formats.layout import Layout
 from brinell.io.parse.encoding import decode
 from brinell.io.table import Values, seconds_of
-from brinell.parallel import core_count
 
-_MOST_AHEAD = 4
-_THREADED_BYTES = 2**21
+_THREADED_BYTES = 2**21  # Shorter files come in batches, which keep the cores busy.
 _MENDED_BYTES = 2**13
+_FEWEST_ALIKE = 8  # So many rows with the same digits show a fixed format.
 _PADDING = re.compile(rb"(?m)  |\t|^ | \r?$")
 _LINE_END = re.compile(b"\n")
 _HALF_DAY_S = 43_200
@@ -67,51 +64,33 @@ class TableParser:
 
     def parse(self, chunks: Iterable[bytes]) -> dict[int, Values]:
         """Return each column of numbers or time stamps by its position, from whole lines."""
-        # Arrow parses the next pieces while this thread reads the file and keeps the values.
-        ahead = min(_MOST_AHEAD, core_count())
-        with ThreadPoolExecutor(ahead) as pool:
-            started: deque[tuple[memoryview, Future[list[Floats] | None]]] = deque()
-            for lines in self._pieces(chunks):
-                if not started and len(lines) < _THREADED_BYTES:
-                    self._add(lines, self._try(lines))
-                    continue
-                started.append((lines, pool.submit(self._try, lines)))
-                if len(started) > ahead:
-                    self._add(started[0][0], started.popleft()[1].result())
-            for lines, future in started:
-                self._add(lines, future.result())
+        for lines in self._pieces(chunks):
+            self._add(lines)
         return {at: collector.finish() for at, collector in self.collectors.items()}
 
-    def _try(self, lines: memoryview) -> list[Floats] | None:
+    def _add(self, lines: memoryview) -> None:
+        """Keep what Arrow makes of `lines`. Where it fails, close in on the cause by halves."""
         delimiter, decimal = self.layout.delimiter, self.layout.decimal
-        is_padded = delimiter == " " and _PADDING.search(lines[:4096])
-        try:
-            return self._parse(
-                _squeeze_spaces(bytes(lines)) if is_padded else lines, delimiter, decimal
-            )
-        except pa.ArrowInvalid:
-            return None
-
-    def _add(self, lines: memoryview, columns: list[Floats] | None) -> None:
-        """Keep what Arrow made of `lines`. Where it failed, close in on the cause by halves."""
-        if columns is not None:
-            self._keep(columns)
+        is_padded = delimiter == " " and _PADDING.search(lines[:_MENDED_BYTES])
+        with suppress(pa.ArrowInvalid):
+            tidy = _squeeze_spaces(bytes(lines)) if is_padded else lines
+            self._keep(self._parse(tidy, delimiter, decimal))
             return
         middle = _LINE_END.search(lines, len(lines) // 2, len(lines) - 1)
         if middle is None or len(lines) <= _MENDED_BYTES:
             self._mend(bytes(lines))
-            return
-        for half in (lines[: middle.end()], lines[middle.end() :]):
-            self._add(half, self._try(half))
+        else:
+            self._add(lines[: middle.end()])
+            self._add(lines[middle.end() :])
 
     def _parse(self, lines: memoryview | bytes, delimiter: str, decimal: str) -> list[Floats]:
-        kinds = self.layout.kinds
+        kinds, is_long = self.layout.kinds, len(lines) > _THREADED_BYTES
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(lines)),
             csv.ReadOptions(
                 column_names=[str(at) for at in range(len(kinds))],
-                use_threads=False,
-                block_size=len(lines) + 1,
+                use_threads=is_long,
+                block_size=_THREADED_BYTES // 4 if is_long else len(lines) + 1,
             ),
             csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(
@@ -189,7 +168,7 @@ class TableParser:
     def _mend_row(self, line: str) -> str | None:
         """Return `line` with tabs and decimal points, or None if it is no row of this table."""
         kinds = self.layout.kinds
-        cells = [*split_cells(line, self.layout.delimiter), *[""] * len(kinds)]
+        cells = split_cells(line, self.layout.delimiter) + [""] * len(kinds)
         mended = [""] * len(kinds)
         for at in self.collectors:
             if at in self.labels:
@@ -239,7 +218,7 @@ def _is_cut_short(last: bytes, before: bytes, layout: Layout) -> bool:
 
     shapes = [shape(line) for line in before.splitlines()[1:] if line.strip()]
     has_stub = re.search(rb"\d[eE][+-]?$|[-+]$", last)
-    is_fixed = len(shapes) >= 8 and len(set(shapes)) == 1
+    is_fixed = len(shapes) >= _FEWEST_ALIKE and len(set(shapes)) == 1
     return bool(
         has_stub
         or (shapes and shape(last)[0] < min(shapes)[0])

@@ -13,7 +13,7 @@ from nptdms.scaling import get_scaling
 from brinell.errors import BrinellError
 from brinell.io.formats.collecting import Store, collect
 from brinell.io.limits import MAX_VARIABLES, check_limit
-from brinell.io.parse.facts import parse_seconds
+from brinell.io.parse.numbers import parse_seconds
 from brinell.io.parse.settings import nearest_first
 from brinell.io.table import Column, Table, Values, cut_short, seconds_of
 from brinell.recording import Note

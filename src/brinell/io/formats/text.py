@@ -134,7 +134,7 @@ def read_chunks(stream: IO[bytes], *, recode_from: str | None = None) -> Iterato
             block = block.replace(b"\r", b"\n")
         cut = len(block) if is_last else block.rfind(b"\n") + 1
         if cut:
-            yield b"".join((rest, memoryview(block)[:cut]))
+            yield rest + block[:cut]
         rest = block[cut:] if cut else rest + block
         check_limit(len(rest), MAX_LINE_BYTES, "bytes in one line")
     if rest:

@@ -67,7 +67,7 @@ def settings_by_column(
     """
     used = {at for at, kind in enumerate(layout.kinds) if kind != "empty"}
     margins = (("" if at in used else cell for at, cell in enumerate(row)) for row in top)
-    beside = find_settings(["\t".join(row) for row in margins])
+    beside = find_settings([line for row in margins if (line := "\t".join(row)).strip()])
     prose = [line for line in titles[:-1][:_TITLE_LINES] if not FRACTION.search(line)]
     shared = nearest_first(
         by_name(titled),

@@ -23,6 +23,8 @@ _GENERAL, _TIME_RESPONSE = 0, 1
 _SPECTRA = {2: "({})²", 9: "({})²/Hz", 12: "{}"}
 _MOTIONS = {8: "m", 11: "m/s", 12: "m/s²"}
 _FREQUENCIES = {18: "Hz", 19: "rpm", 20: "orders"}
+_DOUBLE_FORMS, _COMPLEX_FORMS = (4, 6), (5, 6)
+# Stress, strain, temperature, heat flux, two forces and mass; pressure; rpm.
 _ROLES: dict[int, Role] = {
     **dict.fromkeys((2, 3, 5, 6, 9, 13, 16), "other"), 15: "sound", 19: "speed"
 }  # fmt: skip
@@ -105,10 +107,11 @@ def _function(
     (x_kind, x_unit), (y_kind, y_unit) = (
         (int(line[:10]), line[47:].replace("NONE", "").strip()) for line in header[9:11]
     )
+    is_complex = form in _COMPLEX_FORMS
     is_spectrum = kind in _SPECTRA or x_kind in _FREQUENCIES or "hz" in x_unit.casefold()
-    if kind not in (_GENERAL, _TIME_RESPONSE, *_SPECTRA) or (form > 4 and not is_spectrum):
+    if kind not in (_GENERAL, _TIME_RESPONSE, *_SPECTRA) or (is_complex and not is_spectrum):
         return []
-    length, fields = int(length), ["f8" if form in (4, 6) else "f4"] * (2 if form > 4 else 1)
+    length, fields = int(length), ["f8" if form in _DOUBLE_FORMS else "f4"] * (1 + is_complex)
     # The standard gives each value's time in single precision; some writers double that too.
     is_wide = fields[0] == "f8" and stop - stream.tell() >= 8 * length * (len(fields) + 1)
     fields = fields if is_even else ["f8" if is_wide else "f4", *fields]
@@ -123,8 +126,8 @@ def _function(
         raise BrinellError(_CUT_SHORT.format(f"{found} of {length} values are there"))
     # The last line may be filled up with zeros.
     parts = [scaled(part, 1, length=length) for part in parts]
-    values = np.hypot(parts[-2][:], parts[-1][:]) if form > 4 else parts[-1]
-    role = "other" if abs(direction) > 3 else _ROLES.get(y_kind)
+    values = np.hypot(parts[-2][:], parts[-1][:]) if is_complex else parts[-1]
+    role = "other" if abs(direction) > _DIRECTIONS.index("Z") else _ROLES.get(y_kind)
     if not y_unit and per_metre and y_kind in _MOTIONS:
         y_unit = _SPECTRA.get(kind, "{}").format(_MOTIONS[y_kind])
         values = scaled(values, per_metre ** (-2 if kind in (2, 9) else -1))

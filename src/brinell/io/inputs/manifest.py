@@ -12,11 +12,12 @@ from brinell.files import locate
 from brinell.io.inputs.spreadsheets import Row, find_header, read_table
 from brinell.io.opening import HEAD_BYTES, format_of, naming, open_unpacked, read_head
 from brinell.io.parse.facts import PARSERS, column_name, parse_facts
-from brinell.io.parse.text import key_of
+from brinell.io.parse.text import as_name, key_of
 from brinell.io.source import Listing, Source
 from brinell.machine.stated import DIMENSIONS, ORDERS
 
 _PEEKED_ROWS = 200
+_KEPT_OF_A_BAD_ROW = ("label", "point", "channel")
 _TELLTALE = re.compile(rb"path|file|label")
 _VALUES = re.compile(r"[-+\d.,;\se]*[-+.,;\s]\d+[,;]*|\d+|.*\d:\d\d.*", re.IGNORECASE)
 # Stating one of these makes the manifest's columns for the same thing moot.
@@ -78,5 +79,6 @@ def row_source(manifest: Path, row: Row, stated: Mapping[str, Any]) -> Source:
         facts = parse_facts(cells, catalogue=stated.get("catalogue", ()), folder=manifest.parent)
         return Source(path=path, extra=extra, listing=listing, **facts | dict(stated))
     except BrinellError as error:
-        names = parse_facts({name: row.get(name, "") for name in ("label", "point", "channel")})
-        return Source(path=path, problem=f"{manifest}, line {row.line}: {error}", **names)
+        label, point, channel = (as_name(row.get(name, "")) or None for name in _KEPT_OF_A_BAD_ROW)
+        problem = f"{manifest}, line {row.line}: {error}"
+        return Source(path=path, problem=problem, label=label, point=point, channel=channel)

@@ -16,7 +16,8 @@ from brinell.io.inputs.folders import is_clutter, is_recording, natural_order, w
 from brinell.io.inputs.manifest import manifest_rows, row_source
 from brinell.io.inputs.spreadsheets import read_catalogue
 from brinell.io.opening import naming
-from brinell.io.parse.facts import PARSERS, as_text, column_name, parse_facts
+from brinell.io.parse.facts import PARSERS, column_name, parse_facts
+from brinell.io.parse.numbers import as_text
 from brinell.io.parse.text import fold
 from brinell.io.source import Source, sharing_files
 from brinell.machine.catalogue import as_bearings

@@ -17,12 +17,14 @@ from brinell.io.parse.column_names import is_unit
 from brinell.io.parse.dates import day_comes_first, parse_time
 from brinell.io.parse.encoding import find_encoding
 from brinell.io.parse.facts import PARSERS, column_name, parse_facts
-from brinell.io.parse.text import decimal_mark, key_of, settle_speed
+from brinell.io.parse.numbers import decimal_mark, settle_speed
+from brinell.io.parse.text import key_of
 from brinell.machine.geometry import Bearing
 from brinell.machine.stated import DIMENSIONS, ORDERS
 
 _TITLE_ROWS = 50
 _SPEEDS = {"rpm", "rpm_range"}
+_LISTS = {"bearing", "orders", "geometry", "limits_mm_s", "lines"}
 _AMOUNTS = {"rpm", *ORDERS, *DIMENSIONS, "rate_hz", "start_s", "stop_s", "sensitivity"}
 _NO_ENTRY = re.compile(
     r"(# |//|```).*|(grand )?(total|sum|summe|average):?", re.IGNORECASE | re.DOTALL
@@ -48,11 +50,10 @@ def read_table(path: str | os.PathLike[str]) -> list[Row]:
         header_line, header, below = find_header(stream)
         names, rows = _name_columns(header), []
         for line, cells in enumerate(below, header_line + 1):
-            row = Row(
-                (name, cell.strip())
-                for name, cell in zip_longest(names, cells, fillvalue="")
-                if name
-            )
+            if names[-1] in _LISTS and cells[len(names) :]:  # As when 6309,6205 lacks its quotes.
+                cells[len(names) - 1] = ",".join(filter(None, cells[len(names) - 1 :]))
+            pairs = zip_longest(names, cells, fillvalue="")
+            row = Row((name, cell.strip()) for name, cell in pairs if name)
             row.line = line
             holds_only_units = all(is_unit(cell.strip("[]()-") or "s") for cell in row.values())
             if not (holds_only_units or cells == header or _NO_ENTRY.fullmatch(cells[0].strip())):

@@ -1,7 +1,7 @@
 """Choosing among a file's columns: the ones to diagnose, and the one that the user names."""
 
 from brinell.errors import BrinellError
-from brinell.io.interpret.roles import Channel
+from brinell.io.interpret.channel import Channel
 from brinell.io.parse import column_names as names
 from brinell.io.parse.text import key_of
 from brinell.io.source import Source
@@ -48,28 +48,24 @@ def choose_channels(columns: list[Channel], source: Source) -> tuple[list[Channe
         )
         for other in (columns if wanted == str(channel.number) else ())
         if other is not channel
-        and key_of(other.name).endswith(f"_{wanted}")
-        and names.CHANNEL.search(key_of(other.name))
+        and other.words.endswith(f"_{wanted}")
+        and names.CHANNEL.search(other.words)
     ][:1]
 
 
 def find_column(columns: list[Channel], wanted: str, *, fact: str) -> Channel:
     """Return the column with this name or number, or the one that has it in its name."""
     key, is_number = key_of(wanted), wanted.isdecimal()
-    for matches in (
-        lambda c: wanted == c.header and not is_number,
-        lambda c: (
-            c.role not in _AXES
-            and (
-                wanted == str(c.number)
-                or (c.name == f"CH{wanted}" and c.name not in (c.header or ""))
-            )
-        ),
-        lambda c: wanted == str(c.number),
-        lambda c: key and key in (key_of(c.name), key_of(c.header or "")),
-        lambda c: not is_number and f"_{key}_" in f"_{key_of(c.name)}_",
+    signals = [column for column in columns if column.role not in _AXES]
+    for found in (
+        [c for c in columns if wanted == c.header and not is_number],
+        # The header "2" is called CH2, and competes with the second column.
+        [c for c in signals if is_number and wanted in (str(c.number), _own_name(c))],
+        [c for c in columns if wanted == str(c.number)],
+        [c for c in columns if key and key in (c.words, key_of(c.header or ""))],
+        [c for c in columns if not is_number and f"_{key}_" in f"_{c.words}_"],
     ):
-        if len(found := [column for column in columns if matches(column)]) == 1:
+        if len(found) == 1:
             return found[0]
         if found:
             raise BrinellError(
@@ -81,6 +77,10 @@ def find_column(columns: list[Channel], wanted: str, *, fact: str) -> Channel:
         f"it has no channel {wanted!r}. Give a name or number from: {describe(columns)}.",
         needs=(fact,),
     )
+
+
+def _own_name(column: Channel) -> str:
+    return names.split_header(column.header or "")[0]
 
 
 def name_of(column: Channel, columns: list[Channel]) -> str:
@@ -124,7 +124,7 @@ def _vibration_in(columns: list[Channel]) -> list[Channel]:
             raise BrinellError(cause.format(describe(found)), needs=("channel",))
     # A dead or clipped sensor is the user's signal all the same, and the diagnosis will say so.
     doubtful = [column for column in columns if column.role in ("steady", "tachometer")]
-    if found := [c for c in doubtful if not names.TACHOMETER.search(key_of(c.name))]:
+    if found := [c for c in doubtful if not names.TACHOMETER.search(c.words)]:
         return found
     if not any(map(len, columns)):
         raise BrinellError("it holds no waveform: no array of numbers. Export the time signal.")

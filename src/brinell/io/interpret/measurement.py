@@ -4,8 +4,8 @@ from datetime import datetime, time
 from typing import Any
 
 from brinell.errors import BrinellError
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.choice import name_of
-from brinell.io.interpret.roles import Channel
 from brinell.io.interpret.sample_rate import settle_timing
 from brinell.io.interpret.samples import calibrate, mend, on_grid
 from brinell.io.interpret.spectra import read_spectrum

@@ -8,7 +8,7 @@ import numpy as np
 
 from brinell.arrays import Ints
 from brinell.errors import BrinellError
-from brinell.io.interpret.roles import Channel
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.time_stamps import DAY_S, Clock, read_clock
 from brinell.io.parse.rates import Rate
 from brinell.io.parse.settings import rate_in
@@ -34,6 +34,8 @@ _EPOCHS = (
     *((unit_s, 0) for unit_s in (1, 1e-3, 1e-6, 1e-9)),
     *((1, 2_082_844_800), (1e-7, 11_644_473_600), (1e-7, 62_135_596_800)),
 )
+_OUR_TIME_S = (1.2e9, 2.2e9)  # 2008 to 2040, in seconds since 1970.
+_DAY_COUNTS = ((40_000, 55_000), (733_000, 748_000))  # About the same, in Excel and in MATLAB.
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,21 +151,22 @@ def find_axis(channel: Channel, columns: list[Channel], roles: tuple[str, ...]) 
     comes_after = all(column.number > first.number for column in axes)
     # Of two clocks side by side, one that says its unit and is no time of day is the finer.
     finer = {c.number for c in axes if c.wraps is None and c.is_named_time and _unit_in_name(c)}
-    return min(
-        axes,
-        key=lambda column: (
-            roles.index(column.role),
-            column.group != channel.group,
-            column.name.rpartition(".")[0] != channel.name.rpartition(".")[0],
-            column.number not in finer
-            and bool(finer if column.wraps else finer & {column.number - 1, column.number + 1}),
-            not column.is_named_time,
-            len(column) != len(channel),
-            (column.number > channel.number) != comes_after,
-            abs(column.number - channel.number),
-        ),
-        default=None,
-    )
+
+    def drawbacks(axis: Channel) -> tuple[int, ...]:
+        """Return what speaks against `axis`, the gravest first."""
+        has_finer = finer if axis.wraps else finer & {axis.number - 1, axis.number + 1}
+        return (
+            roles.index(axis.role),
+            axis.group != channel.group,
+            axis.name.rpartition(".")[0] != channel.name.rpartition(".")[0],
+            bool(has_finer) and axis.number not in finer,
+            not axis.is_named_time,
+            len(axis) != len(channel),
+            (axis.number > channel.number) != comes_after,
+            abs(axis.number - channel.number),
+        )
+
+    return min(axes, key=drawbacks, default=None)
 
 
 def _unit_in_name(axis: Channel) -> float | None:
@@ -174,11 +177,11 @@ def _unit_in_name(axis: Channel) -> float | None:
 
 
 def _epoch_of(axis: Channel) -> tuple[float | None, datetime | None]:
-    """Return the unit and the moment under which a column begins between 2008 and 2040."""
+    """Return the unit and the moment under which a column begins in our time."""
     first = float(axis.values[:1][0]) if axis.role == "time" else 0
     for unit_s, before_1970_s in _EPOCHS:
         # A count of microseconds since a logger started passes these sizes too, but far faster.
-        is_now = 1.2e9 < (seconds := first * unit_s - before_1970_s) < 2.2e9
+        is_now = _OUR_TIME_S[0] < (seconds := first * unit_s - before_1970_s) < _OUR_TIME_S[1]
         if is_now and _unit_in_name(axis) in (None, unit_s) and axis.clock.rate.hz > unit_s:
             return unit_s, datetime.fromtimestamp(seconds, UTC)
     return None, None
@@ -194,8 +197,7 @@ def _rate_of(axis: Channel, per_unit: Rate, expected_hz: float | None) -> Rate |
         return None
     if told_s := _unit_in_name(axis) or _epoch_of(axis)[0]:
         return with_unit(told_s)
-    first = axis.values[:1][0]  # A spreadsheet and MATLAB count days.
-    days = [DAY_S] * bool(40_000 < first < 55_000 or 733_000 < first < 748_000)
+    days = [DAY_S for low, high in _DAY_COUNTS if low < axis.values[:1][0] < high]
     for unit_s in (1, 1e-3, 1e-6, 1e-9, *days):
         if expected_hz and with_unit(unit_s).agrees_with(expected_hz):
             return with_unit(unit_s)

@@ -4,7 +4,7 @@ import numpy as np
 
 from brinell.arrays import Floats, Ints
 from brinell.errors import BrinellError
-from brinell.io.interpret.roles import Channel
+from brinell.io.interpret.channel import Channel
 from brinell.io.source import Source
 from brinell.io.table import LONGEST_HOLE, Lazy, Values, take
 from brinell.recording import Note

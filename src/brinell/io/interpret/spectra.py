@@ -8,12 +8,12 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
-from brinell.io.interpret.roles import Channel
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.sample_rate import find_axis
 from brinell.io.interpret.samples import calibrate
 from brinell.io.limits import MAX_LINES, check_limit
 from brinell.io.parse import column_names as names
-from brinell.io.parse.facts import parse_number
+from brinell.io.parse.numbers import parse_number
 from brinell.io.parse.settings import unit_of, values_of
 from brinell.io.parse.text import key_of
 from brinell.io.source import Source

@@ -1,23 +1,33 @@
 """The shaft speed that a file holds: in a tachometer channel, a speed column or its settings."""
 
+import re
+
 import numpy as np
 
 from brinell.arrays import Floats
 from brinell.errors import BrinellError
+from brinell.io.interpret.channel import Channel
 from brinell.io.interpret.choice import find_column
-from brinell.io.interpret.roles import Channel
 from brinell.io.interpret.sample_rate import Timing
 from brinell.io.interpret.samples import on_grid
-from brinell.io.parse.facts import parse_rpm
-from brinell.io.parse.settings import ambiguity, pulses_per_turn_in, rate_in, rpm_in
+from brinell.io.parse.column_names import RPM
+from brinell.io.parse.numbers import parse_rpm
+from brinell.io.parse.settings import (
+    SLOWEST_BARE_RPM,
+    ambiguity,
+    pulses_per_turn_in,
+    rate_in,
+    rpm_in,
+)
 from brinell.io.parse.text import key_of
 from brinell.io.source import Source
-from brinell.io.table import Role, as_float32, rises
+from brinell.io.table import BLOCK, PROBE, Role, as_float32, rises
 from brinell.recording import Note
 from brinell.signal.tachometer import pulse_times_s, turn_times_s
 from brinell.units import plain
 
 _SAME_SPEED = 0.07  # A motor under load runs this far below its round figure.
+_UNSTEADY = 0.2  # No shaft's speed changes by this share from one pulse to the next.
 
 
 def find_speed(
@@ -90,17 +100,21 @@ def _median_rpm(
     values = as_float32(speed.values, start, max(stop, start + 1))
     if not np.isfinite(values).any():
         return None
-    median = float(np.nanmedian(values[:: 1 + len(values) // 2**20]))
-    words = key_of(f"{speed.name} {speed.unit or ''}").split("_")
-    unit = "Hz" if "hz" in words else "rpm" if is_named or {"rpm", "min"} & {*words} else ""
-    return rpm_in({"speed": f"{median:.6e} {unit}".strip()})
+    median = float(f"{np.nanmedian(values[:: 1 + len(values) // BLOCK]):.7g}")  # As it was written.
+    # Brackets that hold no known unit hold another speed's, such as m/min.
+    unit = speed.unit or "".join(re.findall(r"[(\[](.*/.*)[)\]]", speed.name))
+    words = key_of(unit or speed.name)
+    if "hz" in words.split("_"):
+        return 60 * median if median > 0 else None
+    is_rpm = RPM.search(words) or (not unit and (is_named or median > SLOWEST_BARE_RPM))
+    return median if is_rpm and median > 0 else None
 
 
 def _turns_s(
     tach: Channel, length: int, timing: Timing, span: slice, per_turn: float
 ) -> Floats | None:
     values, rate_hz = tach.values, timing.rate_hz
-    if len(tach) < length and rises(values[:4096]):
+    if len(tach) < length and rises(values[:PROBE]):
         pulses_s: Floats = np.asarray(values[:], np.float64)
         if not np.any(pulses_s % 1):  # Pulses listed by sample number.
             pulses_s = pulses_s / rate_hz
@@ -118,7 +132,7 @@ def _turns_s(
     if len(pulses_s) < 3 or len(pulses_s) / per_turn > span.stop - span.start:
         return None
     steps = np.diff(pulses_s)
-    if np.median(np.abs(steps[1:] / steps[:-1] - 1)) > 0.2:
+    if np.median(np.abs(steps[1:] / steps[:-1] - 1)) > _UNSTEADY:
         return None
     turns_s = turn_times_s(pulses_s, per_turn)
     return turns_s if len(turns_s) >= 3 else None

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brinell.errors import BrinellError
-from brinell.io.interpret.roles import Channel, assign_roles
+from brinell.io.interpret.channel import Channel
+from brinell.io.interpret.roles import assign_roles
 from brinell.io.interpret.time_stamps import read_clock
 from brinell.io.interpret.wrapped import are_one_signal, row_by_row
 from brinell.io.limits import MAX_CHANNELS, check_limit
 from brinell.io.parse import column_names as names
 from brinell.io.parse.settings import Settings, is_column_setting, nearest_first
 from brinell.io.parse.text import key_of
-from brinell.io.table import Lazy, Table, Values, as_float32, take
+from brinell.io.table import HEAD, Lazy, Table, Values, as_float32, take
 from brinell.recording import Note
 
 Rows = NDArray[np.integer[Any]] | range
@@ -27,6 +28,7 @@ _SHORTEST_PART = 257  # Up to a byte's worth, a counter that starts over is a pa
 _COUNTER_PERIODS = (2**10, 2**12, 2**16)
 _MOST_NUMBERED_SENSORS = 32
 _MOST_TURNS = 8  # Longer runs under one time stamp are a packet's samples.
+_OPENING_ROWS = 8 * _MOST_TURNS
 
 
 def find_channels(table: Table) -> list[Channel]:
@@ -72,7 +74,7 @@ def _names_sensors(column: Channel, axes: list[Channel]) -> bool:
     """Tell a column that says which sensor each row is from."""
     is_named = bool(names.SENSOR.fullmatch(key_of(column.name.rpartition(".")[2])))
     if column.labels:
-        head = column.values[: 2**16]
+        head = column.values[:HEAD]
         # Words that come and go at random are a status, unless the header says otherwise.
         changes, count = np.count_nonzero(np.diff(head)), len(column.labels)
         is_orderly = changes < count or np.array_equal(head[count:256], head[:256][:-count])
@@ -80,19 +82,19 @@ def _names_sensors(column: Channel, axes: list[Channel]) -> bool:
         return (is_named or is_orderly) and is_filled and not is_column_setting(column.name)
     if not is_named and (column.header or not axes or axes[0].role != "time"):
         return False
-    head = column.values[: 2**16 if is_named else 64]
+    head = column.values[: HEAD if is_named else _OPENING_ROWS]
     if not len(head) or np.any(head % 1) or head.min() < 0:
         return False
     count = len(np.unique(head))
-    if column.role == "tachometer" and not 0.3 < np.mean(head == head.max()) < 0.7 and count == 2:
-        return False  # A speed sensor's pulses.
+    if column.role == "tachometer" and count == 2 and not 0.3 < np.mean(head == head.max()) < 0.7:
+        return False  # Pulses are brief, whereas two sensors have about half of the rows each.
     if is_named:
         # Unlike a quiet signal's counts, the numbers are small, come in runs or take turns.
         repeats = max(np.count_nonzero(head[lag:] == head[:-lag]) for lag in (1, count))
         is_orderly = head.max() <= _MOST_NUMBERED_SENSORS or repeats > 0.95 * len(head)
         return bool(is_orderly) and count <= _MOST_NUMBERED_SENSORS
     # Without a header: numbers that take turns while the time stands still.
-    ticks = np.flatnonzero(np.diff(axes[0].values[:64])) + 1
+    ticks = np.flatnonzero(np.diff(axes[0].values[:_OPENING_ROWS])) + 1
     return 1 < count <= _MOST_TURNS and np.array_equal(ticks, np.flatnonzero(head == head[0])[1:])
 
 
@@ -144,7 +146,7 @@ def _measured(table: list[Channel]) -> list[Channel]:
     unnamed = [
         column
         for column in table
-        if not (is_column_setting(column.name) or names.TACHOMETER.search(key_of(column.name)))
+        if not (is_column_setting(column.name) or names.TACHOMETER.search(column.words))
     ]
     for roles in (("vibration",), ("tachometer", "offset", "steady")):
         if found := [column for column in unnamed if column.role in roles]:

@@ -13,8 +13,14 @@ from brinell.io.table import LONGEST_HOLE, Values
 
 _CHUNK = 2**16
 _NEAR = 64  # Stamps on either side of a jump that show whether the time lost stays lost.
-_SHORTEST_STRETCH = 32
+_SHORTEST_STRETCH = 32  # With gaps more often than this, the samples are not evenly spaced.
 _OFF_GRID = 0.35  # The share of a step by which jitter and rounding may move a stamp.
+_LEAP = 1.4  # Steps. A longer one is not jitter, unless the clock is rounded: then one step more.
+_ON_GRID_SHARE = 0.97  # Of the steps. The rest are gaps.
+_SAME_POWER = 0.003  # A step this near a power of 10 or 2, in its logarithm, is a clock's tick.
+_REGULAR = 0.45  # Random losses lie at intervals whose spread is about their mean; these do not.
+_MOST_LOST_SHARE = 0.45  # Of the steps. If more of them skip, that is rounding.
+_LONGEST_PACKET = 1024
 DAY_S = 86_400
 
 
@@ -46,7 +52,7 @@ def read_clock(stamps: Values, *, wraps: float | None = None, is_exact: bool = F
         if wraps and np.ptp(times) > wraps / 2:
             times = np.unwrap(times, period=wraps)
         steps, places = np.diff(times), np.arange(len(times))
-        is_even = not steps.size or steps.max() <= 0 or steps.max() < 1.4 * steps.min()
+        is_even = not steps.size or steps.max() <= 0 or steps.max() < _LEAP * steps.min()
         if not is_even and (grid := _find_grid(steps)):
             step, skipped = grid
             if not is_exact and _is_rounding(step, skipped):
@@ -58,7 +64,11 @@ def read_clock(stamps: Values, *, wraps: float | None = None, is_exact: bool = F
                 times = np.interp(np.arange(places[-1] + 1), places, times)
         jumps = places[:0] if is_even else _find_jumps(times, is_rounded=bool(tick))
         gaps += [int(at) for at in places.searchsorted(jumps) + first if 0 <= at - start < _CHUNK]
-        _check_even(len(gaps), len(stamps))
+        if len(gaps) > max(2, len(stamps) / _SHORTEST_STRETCH):
+            raise BrinellError(
+                "its samples are not evenly spaced in time, so they hold no spectrum. "
+                "Export the raw waveform, at a fixed sample rate."
+            )
         for begin, end in pairwise((0, *jumps, len(times))):
             sums += _fit_sums(times[begin:end])
     spread, product, square, fits = sums
@@ -89,33 +99,25 @@ def _find_grid(steps: Floats) -> tuple[float, Ints] | None:
     # Late stamps are followed by early ones, and a grid of the wrong step drifts from the stamps.
     is_late = np.count_nonzero(multiples == 0) > np.count_nonzero(skipped) / 4
     drift = np.abs(np.add.reduceat(misfits * is_on_grid, np.arange(0, len(steps), 256))).max()
-    is_grid = is_on_grid.mean() > 0.97 and drift < 2 and not is_late
+    is_grid = is_on_grid.mean() > _ON_GRID_SHARE and drift < 2 and not is_late
     return (float(step), skipped) if is_grid and skipped.any() else None
 
 
 def _is_rounding(step: float, skipped: Ints) -> bool:
     """Tell a clock that ticks in its last digit or bit, and so skips at regular intervals."""
     powers = np.array([math.log10(step), math.log2(step), math.log10(step * DAY_S)])
-    if np.abs(powers - powers.round()).min() > 0.003:
+    if np.abs(powers - powers.round()).min() > _SAME_POWER:
         return False
     intervals, share = np.diff(np.flatnonzero(skipped == 1)), np.mean(skipped == 1)
-    # Random losses would lie at intervals whose spread is about their mean.
-    return len(intervals) > 3 and bool(share > 0.45 or intervals.std() < 0.45 * intervals.mean())
-
-
-def _check_even(gaps: int, samples: int) -> None:
-    if gaps > max(2, samples / _SHORTEST_STRETCH):
-        raise BrinellError(
-            "its samples are not evenly spaced in time, so they hold no spectrum. "
-            "Export the raw waveform, at a fixed sample rate."
-        )
+    is_regular = len(intervals) > 3 and intervals.std() < _REGULAR * intervals.mean()
+    return bool(is_regular or (len(intervals) > 3 and share > _MOST_LOST_SHARE))
 
 
 def _fill_holes(stamps: Floats) -> Floats:
     """Return the time since the first stamp, also in rows that have none."""
-    known = np.flatnonzero(np.isfinite(stamps))
-    if len(known) == len(stamps):
+    if np.isfinite(stamps).all():
         return stamps - stamps[:1]
+    known = np.flatnonzero(np.isfinite(stamps))
     if len(known) == 0:
         return np.zeros(len(stamps))
     rows = np.arange(known[-1] + 1)
@@ -131,11 +133,11 @@ def _find_jumps(times: Floats, *, is_rounded: bool) -> Ints:
     usual = np.quantile(steps[ticks], 0.9, method="lower")
     # One that ticks about once a sample goes on by two ticks now and then, and loses nothing.
     is_rounded |= 0.5 < float(np.count_nonzero(steps) / len(steps)) < 1
-    leaps = np.flatnonzero(np.abs(steps) > (2.4 if is_rounded else 1.4) * usual)
+    leaps = np.flatnonzero(np.abs(steps) > (_LEAP + is_rounded) * usual)
     if not leaps.size:
         return leaps
     ticks_after = _around(steps[ticks], np.searchsorted(ticks, leaps), np.arange(-1, 6))
-    leaps = leaps[np.abs(steps[leaps]) > 1.4 * np.median(ticks_after, axis=1)]
+    leaps = leaps[np.abs(steps[leaps]) > _LEAP * np.median(ticks_after, axis=1)]
     if _comes_in_packets(steps, leaps):
         leaps = leaps[np.abs(steps[leaps]) > 3 * np.median(steps[leaps])]
     # The first estimate of the step suits a coarse clock, the second one with late stamps.
@@ -148,7 +150,7 @@ def _find_jumps(times: Floats, *, is_rounded: bool) -> Ints:
             np.quantile(_around(lag, leaps + 1, offsets), 0.15, axis=1)
             for offsets in (np.arange(-_NEAR, 0), np.arange(_NEAR))
         )
-        leaps = leaps[np.abs(after - before) > 0.7 * max(step, usual)]
+        leaps = leaps[np.abs(after - before) > _LEAP / 2 * max(step, usual)]
     return leaps + 1
 
 
@@ -158,7 +160,7 @@ def _around(values: Floats, places: Ints, offsets: Ints) -> Floats:
 
 def _comes_in_packets(steps: Floats, leaps: Ints) -> bool:
     """Tell stamps taken on arrival, ragged within each burst, from evenly sampled blocks."""
-    if len(leaps) < 8 or np.median(np.diff(leaps)) > 1024:
+    if len(leaps) < 8 or np.median(np.diff(leaps)) > _LONGEST_PACKET:
         return False
     within = np.delete(steps, leaps)
     # Rounding leaves two sizes of step; a busy computer leaves many.

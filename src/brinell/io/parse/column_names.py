@@ -17,7 +17,9 @@ TIME = _any_word(
 FREQUENCY = _any_word(r"f freqs? frequenc(?:y|ies) frequenz 频率 k?hz cpm orders?")
 INDEX = _any_word(r"index idx n no nr num number rows? samples? counter id seq sequence 序号")
 TACHOMETER = _any_word(r"tach\w* key_?phas\w* kph encoder pulses? once_per_rev 键相")
-SPEED = _any_word(r"rpm speed drehzahl \w*转速\w* (?:r|1|u|tr|rev)_min")
+_RPM = r"rpm (?:r|1|u|tr|rev)_min"
+RPM = _any_word(f"{_RPM} cpm min_1")
+SPEED = _any_word(rf"{_RPM} speed drehzahl \w*转速\w*")
 VIBRATION = _any_word(
     r"acc\w* vib\w* vel velocity \w*加速度\w* \w*振动\w* beschl\w* (?:ac?|gf)?[xyz] horiz\w* "
     r"vert\w* axial radial"
@@ -77,6 +79,12 @@ def is_unit(text: str) -> bool:
     """Tell whether `text` is a unit of vibration, or of something that is logged beside it."""
     is_other = any(pattern.fullmatch(tidy(text)) for pattern in (AXIS_UNIT, OTHER_UNIT))
     return bool(is_other or find_unit(text) or spectral_unit(text)[0])
+
+
+def is_motion(unit: str | None) -> bool:
+    """Tell a unit of acceleration or velocity. A length may as well be a position."""
+    known = find_unit(unit)
+    return known is not None and known.quantity in ("acceleration", "velocity")
 
 
 def spectral_unit(text: str) -> tuple[Unit | None, bool, bool]:

@@ -11,7 +11,15 @@ from typing import Any
 from brinell.errors import BrinellError
 from brinell.files import locate
 from brinell.io.parse.dates import parse_time
-from brinell.io.parse.text import as_name, key_of, split_quantity, tidy
+from brinell.io.parse.numbers import (
+    FASTEST_RPM,
+    parse_number,
+    parse_rate_hz,
+    parse_rpm,
+    parse_seconds,
+    split_quantity,
+)
+from brinell.io.parse.text import as_name, key_of, tidy
 from brinell.io.source import Sensitivity
 from brinell.machine.drivetrain import Machine, MachineLine
 from brinell.machine.geometry import Bearing
@@ -19,7 +27,6 @@ from brinell.machine.stated import DIMENSIONS, ORDERS, build_bearings
 from brinell.units import find_unit
 
 _LONGEST_CELL = 1000
-_FASTEST_RPM = 60_000
 _NOTHING = re.compile(r"[-–—?]*|#?n/?a|nan|null|none", re.IGNORECASE)
 _OF_THE_BEARING = ("bearing", *ORDERS, *DIMENSIONS)
 _MOTION_UNITS = ("g", "mg", "m/s2", "mm/s2", "in/s2", "mm/s", "m/s", "in/s", "ips", "mils")
@@ -105,44 +112,6 @@ def parse_facts(
     return facts | {"other_bearings": bearings[1:]} if bearings[1:] else facts
 
 
-def as_text(value: object) -> str:
-    """Return `value` as text. An exponent keeps a stored 12.345 from being read as thousands."""
-    return f"{value}e0" if isinstance(value, float) and "e" not in str(value) else str(value)
-
-
-def parse_number(
-    text: str,
-    *,
-    units: Mapping[str, float] | None = None,
-    plausible: tuple[float, float] | None = None,
-) -> float:
-    """Return the number in `text`, which may end in one of `units`, given with their sizes."""
-    value, unit = split_quantity(text)
-    size = (units or {}).get(re.sub(r"[\s.]", "", unit.casefold())) if unit else 1
-    if size is None or not math.isfinite(value):
-        raise BrinellError(
-            f"{text!r} is not a number{f' in {next(iter(units))}' if units else ''}."
-        )
-    # Thousands are grouped only in the smallest unit: not in kHz, nor in a shaft's Hz.
-    if plausible and size == 1:
-        return split_quantity(text, plausible=plausible)[0]
-    return value * size
-
-
-parse_rate_hz = partial(
-    parse_number,
-    units=dict.fromkeys(("hz", "s/s", "sa/s", "sps", "samples/s", "samples/sec"), 1)
-    | dict.fromkeys(("khz", "k", "ks/s", "ksa/s", "ksps"), 1e3)
-    | dict.fromkeys(("mhz", "ms/s", "msa/s"), 1e6),
-    plausible=(200, 1e6),
-)
-parse_rpm = partial(
-    parse_number,
-    units=dict.fromkeys(("rpm", "r/min", "rev/min", "1/min", "/min", "u/min", "min-1", "cpm"), 1)
-    | {"hz": 60, "rps": 60},
-    plausible=(0, _FASTEST_RPM),
-)
-parse_seconds = partial(parse_number, units={"s": 1, "sec": 1, "ms": 1e-3, "us": 1e-6, "μs": 1e-6})
 _order = partial(parse_number, units={"multiples of shaft speed": 1, "x": 1, "×": 1})
 _mm = partial(parse_number, units={"mm": 1, "in": 25.4})
 
@@ -197,7 +166,7 @@ def _rpm_range(text: str) -> tuple[float, float]:
         raise BrinellError(f"{text!r} is not a range. Write it as 900-1500.")
     unit = "" if split_quantity(ends[0])[1] else split_quantity(ends[1])[1]
     low = parse_rpm(ends[0] + unit)
-    return low, parse_rpm(ends[1], plausible=(low, _FASTEST_RPM))
+    return low, parse_rpm(ends[1], plausible=(low, FASTEST_RPM))
 
 
 def _rpm(text: str) -> float | tuple[float, float]:

@@ -10,13 +10,23 @@ from typing import Any, TypeVar
 
 from brinell.errors import AmbiguousError, BrinellError
 from brinell.io.parse.dates import parse_time
-from brinell.io.parse.facts import as_text, parse_number, parse_rate_hz, parse_rpm, parse_seconds
+from brinell.io.parse.numbers import (
+    as_text,
+    decimal_mark,
+    parse_number,
+    parse_rate_hz,
+    parse_rpm,
+    parse_seconds,
+    settle_speed,
+)
 from brinell.io.parse.rates import Rate, rate_from_step
-from brinell.io.parse.text import decimal_mark, key_of, settle_speed, tidy
+from brinell.io.parse.text import key_of, tidy
 
 Settings = Mapping[str, Any]
 T = TypeVar("T")
 
+SLOWEST_BARE_RPM = 300  # A lower speed without a unit may be in Hz, or in percent.
+_FASTEST_SHAFT_HZ = 1000
 _KEYS = {
     "rate": r"(fs|sr|sf|odr|fsamp(le)?|(data|scan|acq(uisition)?|frame|update)rate|采样(频?率)"
     r"|abtast(rate|frequenz)|samp(le|les|ling)?(rate|freq(uency)?)|samplespersec(ond)?)"
@@ -111,9 +121,8 @@ def rate_in(settings: Settings) -> Rate | None:
     for step_s in values_of(settings, "step", parse_seconds):
         if 1e-12 < step_s < 1:  # LabVIEW writes 1 where it knows no step.
             return rate_from_step(step_s)
-    return next(
-        (Rate(hz) for hz in values_of(settings, "bare_rate", parse_rate_hz) if hz >= 1000), None
-    )
+    bare = values_of(settings, "bare_rate", parse_rate_hz)
+    return next((Rate(hz) for hz in bare if hz >= _FASTEST_SHAFT_HZ), None)
 
 
 def rpm_in(settings: Settings) -> float | None:
@@ -121,14 +130,11 @@ def rpm_in(settings: Settings) -> float | None:
     for name, value in settings.items():
         for rpm in values_of({name: value}, "rpm", parse_rpm):
             has_unit = re.search("rpm|hz|min", f"{name} {value}", re.IGNORECASE)
-            if rpm > (0 if has_unit else 300):
+            if rpm > (0 if has_unit else SLOWEST_BARE_RPM):
                 return rpm
-    if "sr" in settings:  # The MFPT layout: `sr` is the sample rate, and `rate` the shaft's in Hz.
-        return next(
-            (60 * hz for hz in values_of(settings, "bare_rate", parse_number) if 0 < hz < 1000),
-            None,
-        )
-    return None
+    # In the MFPT layout, `sr` is the sample rate and `rate` the shaft's in Hz.
+    bare = values_of(settings, "bare_rate", parse_number) if "sr" in settings else ()
+    return next((60 * hz for hz in bare if 0 < hz < _FASTEST_SHAFT_HZ), None)
 
 
 def unit_of(settings: Settings, meaning: str = "unit") -> str | None:
@@ -144,15 +150,13 @@ def pulses_per_turn_in(settings: Settings) -> float | None:
 
 def time_in(settings: Settings) -> datetime | None:
     """Return when the recording was made, from one setting or from a date and a time of day."""
+    # A small number is a duration, and an unset clock reads 1904 or 1970.
     times = [text.removesuffix("e0") for text in values_of(settings, "time", str)]
+    times = [text for text in times if not re.fullmatch(r"[\d.,]{,7}|\d{5}[.,]\d*", text)]
     dates = list(values_of(settings, "date", str))
     for text in (*times, *(f"{date} {time}" for date in dates[:1] for time in times), *dates):
         with suppress(BrinellError):
-            # An unset clock reads 1904 or 1970; a small number is a duration, not a day.
-            if (
-                not re.fullmatch(r"[\d.,]{,7}|\d{5}[.,]\d*", text)
-                and (time := parse_time(text)).year > 1980
-            ):
+            if (time := parse_time(text)).year > 1980:
                 return time
     return None
 
