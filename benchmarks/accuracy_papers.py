@@ -1,4 +1,4 @@
-"""Measure the tables of docs/results.md and write them into it.
+"""Measure the tables of docs/results.md and docs/sweeps.md, and write them into those pages.
 
 `python -m benchmarks.accuracy_papers FOLDER` keeps its fits in FOLDER, and resumes from there.
 """
@@ -11,27 +11,41 @@ from benchmarks.harness import DATA
 from benchmarks.tables import markdown, replace_table, table_in
 from brinell.papers.dataset import Dataset, make_dataset, read_recordings
 from brinell.papers.experiments import EXPERIMENTS
-from brinell.papers.planning import Cache, pending_jobs, plan
+from brinell.papers.planning import Cache, PlannedCell, pending_jobs, plan
 from brinell.papers.running import run_jobs
 from brinell.papers.tables import grids, tabulate
 
-PAGE = "results.md"
-REPEATS = (
-    dict.fromkeys(EXPERIMENTS, 3)
-    | dict.fromkeys(("scnn-same-load", "scnn-cross-load"), 30)
+# The tables of results.md, with their repeats. All others are sweeps.
+MAIN = (
+    dict.fromkeys(("scnn-same-load", "scnn-cross-load"), 30)
     | dict.fromkeys(("wfk-cross-load", "wfk-noise-methods", "wfk-low-snr"), 10)
-    | {"wfk-load-and-noise": 10}
+    | {"wfk-load-and-noise": 10, "scnn-two-loads": 3, "unseen-bearings": 3, "cross-rig": 3}
 )
+SWEEP_REPEATS = 3
+SWEEP_SNRS = ("SNR -4 dB", "SNR 0 dB", "SNR 4 dB", "SNR 10 dB")
+MOST_COLUMNS = 10
+Grid = list[list[str]]
 
 
-def merged(old: str, grid: list[list[str]]) -> str:
-    """Return a table of measured rows, and of those in `old` that were not measured again."""
-    if len(grid[0]) > 10:
-        return markdown(zip(*grid, strict=True))
-    header = markdown(grid[:1])
-    block = next((each for each in old.strip().split("\n\n") if each.startswith(header)), "")
-    kept = [line.strip("| ").split(" | ") for line in block.splitlines()[2:]]
-    return markdown([grid[0], *{row[0]: row for row in (*kept, *grid[1:])}.values()])
+def is_shown(experiment: str, cell: PlannedCell) -> bool:
+    """A sweep leaves out the default method, which results.md has, and every other noise level."""
+    is_wanted = not cell.column.startswith("SNR") or cell.column in SWEEP_SNRS
+    return experiment in MAIN or (is_wanted and cell.row.name != "templates")
+
+
+def transposed(grid: Grid) -> Grid:
+    return list(map(list, zip(*grid, strict=True)))
+
+
+def read_grid(text: str) -> Grid:
+    """Undo `written`."""
+    header, _, *body = (line[1:-1].split("|") for line in text.strip().splitlines())
+    grid = [list(map(str.strip, row)) for row in (header, *body)]
+    return transposed(grid) if grid[-1][0] == "repeats" else grid
+
+
+def written(grid: Grid) -> str:
+    return markdown(transposed(grid) if len(grid[0]) > MOST_COLUMNS else grid)
 
 
 def main() -> None:
@@ -44,19 +58,21 @@ def main() -> None:
     store = Cache(options.folder / "cache")
     for name in options.only:
         data = dataset("known_faults.csv" if name == "cross-rig" else "cwru")
-        entries = [
-            entry
-            for entry in plan(EXPERIMENTS[name], data)
-            if options.fit is None or entry.row.name.split()[0] in options.fit
+        page, repeats = ("results.md", MAIN[name]) if name in MAIN else ("sweeps.md", SWEEP_REPEATS)
+        wanted = [
+            cell
+            for cell in plan(EXPERIMENTS[name], data)
+            if is_shown(name, cell) and (not options.fit or cell.row.name.split()[0] in options.fit)
         ]
-        jobs = pending_jobs([(entries, REPEATS[name])], data, store)
+        jobs = pending_jobs([(wanted, repeats)], data, store)
         print(f"{name}: {len(jobs)} fits to run", flush=True)
         run_jobs(jobs, store, workers=options.jobs)
-        if cells := tabulate(name, entries, store, REPEATS[name], is_papers=data.is_papers):
-            old = table_in(PAGE, name)
-            text = "\n\n".join(merged(old, grid) for grid in grids(cells))
+        if cells := tabulate(name, wanted, store, repeats, is_papers=data.is_papers):
+            (grid,) = grids(cells)
+            kept = read_grid(table_in(page, name)) if options.fit else []
+            text = written(list({row[0]: row for row in (*kept, *grid)}.values()))
             print(text, flush=True)
-            replace_table(PAGE, name, text)
+            replace_table(page, name, text)
 
 
 @cache

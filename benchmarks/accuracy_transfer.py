@@ -15,7 +15,6 @@ import brinell
 from benchmarks.harness import DATA
 from benchmarks.tables import Table, write_tables
 from brinell import Recording
-from brinell.evaluation.scores import balanced_accuracy
 from brinell.io.inputs.sources import find_sources
 from brinell.io.reading import read_one
 from brinell.model.conform import conformed, lowest_rate_hz
@@ -49,18 +48,14 @@ def at(recordings: Sequence, condition: str, *, wanted: bool = True) -> list:
 
 
 def other_rigs() -> Table:
-    """By verdict, so that `unknown` counts as wrong."""
-    yield "Trained on CWRU's drive end", *OTHER_RIGS, "Mean", "`unknown`"
+    yield "Trained on CWRU's drive end", "Right", "Wrong", "`unknown`"
+    tests = [each for name in OTHER_RIGS for each in by_part(rig(name))]
     for method in METHODS:
         model = brinell.train(rig("cwru_drive"), method=method)
-        results = [brinell.evaluate(model, by_part(rig(x))).predictions for x in OTHER_RIGS]
-        scores = [
-            100 * balanced_accuracy((x.label for x in own), (x.verdict == x.label for x in own))
-            for own in results
-        ]
-        verdicts = [each.verdict for own in results for each in own]
-        refused = f"{verdicts.count('unknown')} of {len(verdicts)}"
-        yield f"`{method}`", *(f"{x:.1f}" for x in (*scores, np.mean(scores))), refused
+        results = brinell.evaluate(model, tests).predictions
+        right = sum(each.verdict == each.label for each in results)
+        unknown = sum(each.verdict == "unknown" for each in results)
+        yield f"`{method}`", *map(str, (right, len(results) - right - unknown, unknown))
 
 
 def certainty() -> Table:
