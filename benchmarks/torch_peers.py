@@ -5,6 +5,7 @@ activation; Adam is fused; and `ENVIRONMENT` keeps glibc from returning memory b
 """
 
 import time
+from collections.abc import Callable
 
 import torch
 from torch import nn
@@ -68,3 +69,33 @@ def train(
             nn.functional.cross_entropy(network(as_images(inputs[rows])), labels[rows]).backward()
             optimizer.step()
     return (time.perf_counter() - started_s) / (epochs * steps * batch_size)
+
+
+class _Whole(nn.Module):
+    """From raw windows to probabilities, as in a model file."""
+
+    def __init__(self, network: nn.Module, spectrum: bool) -> None:
+        super().__init__()
+        self.network, self.spectrum = network, spectrum
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        x = torch.fft.rfft(x)[:, 1:].abs().log() if self.spectrum else x
+        return self.network(as_images(x - x.mean(1, keepdim=True))).softmax(1)
+
+
+def ways_to_infer(
+    network: nn.Module, window: torch.Tensor, *, spectrum: bool
+) -> dict[str, Callable]:
+    """Return the network, from raw windows, in each form that PyTorch offers for inference."""
+    whole = _Whole(network, spectrum).eval()
+    with torch.no_grad():
+        return {
+            "eager": whole,
+            "TorchScript": torch.jit.freeze(torch.jit.trace(whole, window)),
+            "oneDNN": torch.jit.optimize_for_inference(torch.jit.trace(whole, window)),
+            "torch.compile": torch.compile(whole, dynamic=False, options={"freezing": True}),
+        }
+
+
+def in_blocks(runner: Callable, windows: torch.Tensor) -> object:
+    return runner(windows) if len(windows) == 1 else list(map(runner, windows.split(256)))
