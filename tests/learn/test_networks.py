@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 import scipy.fft
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -144,10 +144,14 @@ def test_onnx_probabilities_match_jax(network):
 
 @settings(max_examples=15)
 @given(size=st.integers(2, 700) | st.just(2048))
+@example(size=12_288)
+@example(size=10_007)
 def test_the_graphs_spectrum_matches_an_fft_at_any_length(size):
     windows = np.random.default_rng(size).standard_normal((3, size), dtype=np.float32)
     graph, bins = GraphBuilder(size), size // 2 + 1
-    runtime = Runtime.of(graph.finish({"power": (graph.power_spectrum(graph.input, bins), bins)}))
+    graph = graph.finish({"power": (graph.power_spectrum(graph.input, bins), bins)})
+    assert graph.ByteSize() < 5e6
+    runtime = Runtime.of(graph)
     expected = np.abs(scipy.fft.rfft(windows)) ** 2
     np.testing.assert_allclose(runtime.run(windows, "power")[0], expected, atol=1e-4 * size)
 

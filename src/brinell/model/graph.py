@@ -12,6 +12,8 @@ from brinell.arrays import Floats
 
 # Up to here the twiddle factors go into the second product, which needs a matrix for each row.
 _LONGEST_FOLDED = 2048
+# The first product's matrix has the square of this many numbers, which is 4 MB.
+_MOST_ROWS = 1024
 
 
 class GraphBuilder:
@@ -51,12 +53,14 @@ class GraphBuilder:
     def power_spectrum(self, x: str, bins: int) -> str:
         """Return the first `bins` squared DFT magnitudes of `(n, width)` samples.
 
-        Two matrix products (Cooley–Tukey) are several times as fast as the DFT operator, and
-        exact for any length. Sample `columns * row + column` feeds bin `low + rows * high`.
+        Two matrix products (Cooley–Tukey) are several times as fast as the DFT operator. Sample
+        `columns * row + column` feeds bin `low + rows * high`.
         """
         size = self.width
         columns = max(each for each in range(1, int((size / 2) ** 0.5) + 1) if size % each == 0)
         rows = size // columns
+        if rows > _MOST_ROWS:
+            return self._power_by_operator(x, bins)
         # A real signal's other half of `low` mirrors this one.
         low, column = np.arange(rows // 2 + 1), np.arange(columns)
         first = np.exp(-2j * np.pi * np.outer(low, np.arange(rows)) / rows)
@@ -83,10 +87,17 @@ class GraphBuilder:
             self.op("Slice", x, [start], [start + columns], [2]) for start in (0, columns)
         )
         x = self.op("Transpose", self.op("Add", real, imaginary), perm=[0, 2, 1])
+        # The power is now (low, high, n). A bin whose `low` was left out is taken from its mirror.
         wanted = np.arange(bins)
         wanted = np.where(wanted % rows < low.size, wanted, size - wanted)
         x = self.op("Reshape", x, [low.size * columns, -1])
         return self.op("Transpose", self.op("Gather", x, wanted % rows * columns + wanted // rows))
+
+    def _power_by_operator(self, x: str, bins: int) -> str:
+        """For a length with a large prime factor. There the operator is exact only in float64."""
+        x = self.op("Cast", self.op("Reshape", x, [-1, self.width, 1]), to=TensorProto.DOUBLE)
+        x = self.op("Cast", self.op("DFT", x, onesided=1), to=TensorProto.FLOAT)
+        return self.op("Slice", self.op("ReduceSumSquare", x, [2], keepdims=0), [0], [bins], [1])
 
     def finish(self, outputs: Mapping[str, tuple[str, int]]) -> onnx.GraphProto:
         """Return the graph, given each output's name with its value and its width."""
