@@ -16,6 +16,7 @@ from brinell.parallel import core_count
 if TYPE_CHECKING:
     import onnx
 
+# What a graph makes of this many samples stays in a core's cache.
 _BLOCK_SAMPLES = 1 << 16
 _THREADS = ThreadPoolExecutor()
 
@@ -54,7 +55,7 @@ class Runtime:
             return self._run_block(windows, outputs)
         widths = {output.name: output.shape[1:] for output in self._session.get_outputs()}
         whole = [np.empty((len(windows), *widths[name]), np.float32) for name in outputs]
-        starts = iter(range(0, len(windows), step))
+        starts = iter(range(0, len(windows), step))  # Each thread takes the next free block.
 
         def fill() -> None:
             for start in starts:
@@ -67,7 +68,7 @@ class Runtime:
         cores = min(core_count(), round(len(windows) / step))
         others = [_THREADS.submit(fill) for _ in range(cores - 1)]
         fill()
-        for other in others:
+        for other in others:  # One that has not begun has nothing left to do.
             if not other.cancel():
                 other.result()
         return whole

@@ -22,8 +22,11 @@ from brinell.model.model import Model
 from brinell.model.reference import Reference
 from brinell.recording import Recording
 
+# Fine-tuning is short and gentle, so that the network keeps what it knew.
 _TUNING_STEPS, _BATCH, _LEARNING_RATE = 120, 128, 3e-4
 _FEWEST_EPOCHS = 4
+# A kernel is padded to this many times its length, so that its filtered tail does not wrap round.
+_PADDING = 4
 
 
 def adapt(model: Model, request: Request) -> Revision:
@@ -45,7 +48,7 @@ class _NetworkReviser:
         if not front_end.spectrum:
             # Filtering the first layer's kernels does the same as filtering every window.
             features, kernel = reference.features, weights[0]["kernel"]
-            size = 4 * len(kernel)
+            size = _PADDING * len(kernel)
             freqs = np.fft.rfftfreq(size)
             response = np.interp(freqs, features.frequencies, shift[features.spectrum])
             filtered = np.fft.rfft(kernel, size, axis=0) * np.exp(-response / 2)[:, None]

@@ -21,6 +21,7 @@ _DECAYS, _EPSILON = (0.9, 0.999), 1e-8
 # Tensors up to this size are joined into one vector, which is quicker to compile for and to pass
 # between cores. Larger ones are not worth the copying.
 _LARGEST_JOINED = 1 << 15
+_THREADS = ThreadPoolExecutor()
 
 _Packed = list[Any]
 # The weights, and Adam's running means of their gradients and of the squares.
@@ -42,7 +43,6 @@ class Descent:
         prepare_process()
         self._network, self._steps = network, 0
         self._cores = min(slices, slices_at_once())
-        self._others = ThreadPoolExecutor(self._cores)
         packed = _pack(weights, np.concatenate)
         zeros = [np.zeros_like(part) for part in packed]
         self._states = [
@@ -61,6 +61,7 @@ class Descent:
         and variances.
         """
         first, second = (1 - decay ** max(self._steps, 1) for decay in _DECAYS)
+        # Adam's running means start at 0, and these two factors make up for that.
         rates = np.array([learning_rate / first, 1 / second], np.float32)
         before, after, reports = self._gradients, list(self._gradients), {}
 
@@ -71,7 +72,7 @@ class Descent:
                 )
                 after[number] = gradient
 
-        handed = [self._others.submit(work, core) for core in range(1, self._cores)]
+        handed = [_THREADS.submit(work, core) for core in range(1, self._cores)]
         work(0)
         for each in handed:
             each.result()
@@ -80,6 +81,7 @@ class Descent:
 
 
 def _pack(weights: Sequence[dict[str, Any]], join: Callable[[list[Any]], Any]) -> _Packed:
+    """Return one vector of all small tensors, and then each large tensor."""
     tensors = jax.tree.leaves(weights)
     small = [each.ravel() for each in tensors if each.size <= _LARGEST_JOINED]
     return [join(small), *(each for each in tensors if each.size > _LARGEST_JOINED)]

@@ -17,8 +17,11 @@ from brinell.learn.networks.network import Network, Weights
 
 # This many windows stay in a core's cache.
 _SLICE = 128
+# The means and variances of this many windows are as good as those of all.
 _MOST_FOR_STATISTICS = 4096
-_MOST_EXTRA_EPOCHS = 4
+# Now and then Adam throws a normalized network off for a while. One that ends at this many times
+# its lowest loss trains on, for at most so many epochs.
+_THROWN_OFF, _MOST_EXTRA_EPOCHS = 2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +35,19 @@ class FittedNetwork:
     accuracy: tuple[float, ...] = ()
 
     def probabilities(self, inputs: Floats) -> Floats:
-        return self._run(inputs, 0)
+        return self._run(inputs)[0]
 
     def embed(self, inputs: Floats) -> Floats:
         """Return the last hidden layer."""
-        return self._run(inputs, 1)
+        return self._run(inputs)[1]
 
-    def _run(self, inputs: Floats, output: int) -> Floats:
+    def _run(self, inputs: Floats) -> list[Floats]:
         """Work in blocks of one size, so that one compilation serves any number of inputs."""
         blocks = np.split(inputs, range(_SLICE, len(inputs), _SLICE))
         blocks[-1] = np.pad(blocks[-1], [(0, _SLICE - len(blocks[-1])), (0, 0)])
         weights = jax.device_put(self.weights)
-        parts = [_infer(self.network, weights, block.T)[output] for block in blocks]
-        return np.concatenate(parts)[: len(inputs)]
+        parts = [_infer(self.network, weights, block.T)[:2] for block in blocks]
+        return [np.concatenate(each)[: len(inputs)] for each in zip(*parts, strict=True)]
 
     def with_statistics_of(self, inputs: Floats) -> Self:
         """Give each normalized layer the mean and variance of `inputs`, or of 4096 of them.
@@ -92,6 +95,7 @@ def fit_network(
         return lambda: Slice((inputs[rows] if changed is None else changed).T, targets[rows], bits)
 
     def run(steps: int, learning_rate: float) -> Floats:
+        """Return a row for each slice: its loss, its accuracy, and then its statistics."""
         batches = np.resize(rng.permutation(len(inputs)), (steps, slices, size))
         reports = [descent.step(list(map(draw, batch)), learning_rate) for batch in batches]
         return np.concatenate([list(map(np.asarray, each)) for each in reports], dtype=np.float64)
@@ -112,8 +116,7 @@ def fit_network(
             break
         measured = run(min(steps, _MOST_FOR_STATISTICS // batch_size), 0)
         weights = _normalized(weights, measured[:, 2:])
-        # Now and then Adam throws a normalized network off for a while. It must not end there.
-        if measured[:, 0].mean() < 2 * min(loss):
+        if measured[:, 0].mean() < _THROWN_OFF * min(loss):
             break
     return FittedNetwork(network, weights, passes * steps * slices * size, loss, accuracy)
 
@@ -141,6 +144,7 @@ def _normalized(weights: Weights, statistics: Floats) -> Weights:
 def _infer(
     network: Network, weights: Sequence[layers.Tensors], inputs: Array
 ) -> tuple[Array, Array, Array]:
+    """Return the probabilities, the last hidden layer, and the statistics of the inputs."""
     with jax.default_matmul_precision("float32"):
         logits, hidden, statistics = layers.forward(network, weights, inputs)
     return jax.nn.softmax(logits), hidden, statistics

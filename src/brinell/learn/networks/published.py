@@ -1,5 +1,6 @@
 """The two published networks as learners, with the settings of their papers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -14,6 +15,13 @@ from brinell.learn.networks.network import Network, scnn, wfk_cnn
 from brinell.learn.templates.averaging import average
 from brinell.model.card import Card
 from brinell.recording import Recording
+
+_SCNN_BATCH, _WFK_BATCH = 100, 256
+# 1D-SCNN's paper makes 200 passes over 70 windows a class. Few classes need as many steps as four.
+_SCNN_STEPS_A_CLASS, _SCNN_FEWEST_CLASSES, _SCNN_FEWEST_EPOCHS = 140, 4, 10
+# WFK-CNN's paper names no number of epochs.
+_WFK_EPOCHS, _WFK_FEWEST_STEPS = 20, 200
+_WINDOWS_FOR_GAIN = 500
 
 
 def fit(recordings: Sequence[Recording], card: Card, progress: Progress) -> Fit:
@@ -31,24 +39,28 @@ def fit(recordings: Sequence[Recording], card: Card, progress: Progress) -> Fit:
 
 
 def fit_scnn(examples: Examples, *, seed: int, progress: Progress | None = None) -> Fit:
-    """The paper makes 200 passes over 70 windows a class; more windows get fewer passes."""
+    """Make as many steps as the paper does, so that more windows get fewer passes."""
     front_end = _front_end(examples, spectrum=True)
     network = scnn(examples.classes, inputs=front_end.outputs)
-    steps = 140 * max(examples.classes, 4)
-    epochs = max(round(steps / np.ceil(len(examples.labels) / 100)), 10)
-    return _fit(front_end, network, examples, seed, progress, epochs=epochs, batch_size=100)
+    steps = _SCNN_STEPS_A_CLASS * max(examples.classes, _SCNN_FEWEST_CLASSES)
+    epochs = max(_epochs_for(steps, examples, _SCNN_BATCH), _SCNN_FEWEST_EPOCHS)
+    return _fit(front_end, network, examples, seed, progress, epochs=epochs, batch_size=_SCNN_BATCH)
 
 
 def fit_wfk_cnn(examples: Examples, *, seed: int, progress: Progress | None = None) -> Fit:
-    """The paper names no number of epochs: 20, or more where that makes under 200 steps."""
     front_end = _front_end(examples, spectrum=False)
     network = wfk_cnn(examples.classes, inputs=front_end.outputs)
-    epochs = max(round(200 / np.ceil(len(examples.labels) / 256)), 20)
-    return _fit(front_end, network, examples, seed, progress, epochs=epochs, batch_size=256)
+    epochs = max(_epochs_for(_WFK_FEWEST_STEPS, examples, _WFK_BATCH), _WFK_EPOCHS)
+    return _fit(front_end, network, examples, seed, progress, epochs=epochs, batch_size=_WFK_BATCH)
+
+
+def _epochs_for(steps: int, examples: Examples, batch_size: int) -> int:
+    return round(steps / math.ceil(len(examples.labels) / batch_size))
 
 
 def _front_end(examples: Examples, *, spectrum: bool) -> FrontEnd:
-    sample = examples.windows[:: max(len(examples.windows) // 500, 1)]
+    """The gain brings the windows' mean standard deviation to 1."""
+    sample = examples.windows[:: max(len(examples.windows) // _WINDOWS_FOR_GAIN, 1)]
     level = float(sample.std(axis=1, dtype=np.float64).mean())
     return FrontEnd(examples.windows.shape[1], 1 / (level or 1), spectrum)
 
