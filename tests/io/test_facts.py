@@ -148,3 +148,15 @@ def test_dates_with_a_zone(text):
 )
 def test_times_in_names(name, time):
     assert time_in_name(Path(name)) == time
+
+
+@pytest.mark.parametrize("orders", ["88.4, 133.6", "3.585, 54.15, 2.357, 0.398"])
+def test_orders_that_no_bearing_could_have_are_refused(orders):
+    with pytest.raises(BrinellError, match="too far apart"):
+        parse_facts({"orders": orders})
+
+
+def test_the_cages_order_for_a_turning_outer_ring_is_recognized():
+    bearing = parse_facts({"orders": "3.585, 5.415, 2.357, 0.602"})["bearing"]
+    assert bearing.ftf == pytest.approx(0.398)
+    assert "turning outer ring" in bearing.source

@@ -5,7 +5,8 @@ import pytest
 
 from brinell.errors import BrinellError
 from brinell.io.reading import read
-from tests.io.channels import notes_on
+from brinell.io.source import Source
+from tests.io.channels import notes_on, read_channels
 
 RATE = 1_000_000  # In ms, read as seconds, this gives a likely 1000 Hz.
 X = np.random.default_rng(0).normal(size=600).round(4)
@@ -56,6 +57,25 @@ def test_no_line_break_in_a_header_changes_the_rate(headed, header):
     except BrinellError as error:
         assert "fits no column" in str(error)
         assert "fits no column" in notes_on(read(headed(header), rate_hz=RATE))
+
+
+@pytest.mark.parametrize("title", ["Pump 3,motor,DE,", "Contact us for help", "Logger MS-200"])
+def test_names_and_titles_may_look_like_units(headed, title):
+    path = headed(f"{title}\ntime,V,H,A", "{ms:.4f},{x},{x},{x}")
+    found = [(one.channel, one.rate_hz, one.unit) for one in read_channels(Source(path=path))]
+    assert found == [(name, 1000, None) for name in "VHA"]
+
+
+def test_a_clock_that_counts_steps_is_asked_about(headed):
+    with pytest.raises(BrinellError, match="cannot be told"):
+        read(headed("Time (x10 us),A", "{n}0,{x}"))
+
+
+def test_numbers_among_the_settings_are_no_samples(headed):
+    titles = '"TraceName","A"\n"Fs",1000.0\n"HOffset",-0.3\n"Gain",1.0\n"VUnit","g"\n"Size",600'
+    recording = read(headed(titles, ",{x}"))
+    assert (recording.rate_hz, recording.unit) == (1000, "g")
+    np.testing.assert_allclose(recording.samples, X, atol=1e-6)
 
 
 def test_a_rate_too_low_for_any_sensor_is_doubted(headed):

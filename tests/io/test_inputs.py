@@ -233,13 +233,9 @@ def test_brackets_in_a_wildcard_are_part_of_the_name(folder):
     assert [one.path.stem for one in find_sources([folder / "Pump [3]" / "?.npy"])] == list("abc")
 
 
-def test_a_list_in_the_last_column_needs_no_quotes(tmp_path):
-    (tmp_path / "m.csv").write_text("path,rpm,bearing\na.wav,1480,6309,6205\n")
-    (source,) = find_sources([tmp_path / "m.csv"])
-    assert [one.bearing.name for one in source.mountings()] == ["6309", "6205"]
-
-
-@pytest.mark.parametrize("row", [f"a.wav,{'x' * 2000},6205,", "a.wav,outer,6205,0"])
+@pytest.mark.parametrize(
+    "row", [f"a.wav,{'x' * 2000},6205,", "a.wav,outer,6205,0", "a.wav,outer,6205,3,585"]
+)
 def test_a_row_with_an_impossible_cell_fails_alone(tmp_path, row):
     (tmp_path / "m.csv").write_text(f"path,label,bearing,bpfo\n{row}\nb.wav,outer,6205,\n")
     assert [bool(one.problem) for one in find_sources([tmp_path / "m.csv"])] == [True, False]

@@ -13,6 +13,9 @@ ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 DIMENSIONS = ("elements", "element_diameter_mm", "pitch_diameter_mm", "contact_angle_deg")
 # Makers who fit as many rolling elements differ by less than this share of BPFO.
 _SAME_BEARING = 0.05
+# BPFI − BPFO is at most the rolling elements' diameters, summed, over the pitch diameter. That is
+# under π for a row, and a few makers count two rows.
+_WIDEST_GAP = 2 * math.pi
 # Twice the spin, over the fastest spin: at a contact angle of 45°, and at 0° with rounding.
 _DOUBLED_SPIN = (1.4, 2.2)
 
@@ -28,10 +31,22 @@ def build_bearings(values: Mapping[str, Any], catalogue: Sequence[Bearing]) -> t
             "Give each its figures in a catalogue of your own, or in a machine's file."
         )
     bearing = _as_stated(values, catalogue)
+    if bearing.bpfi - bearing.bpfo > _WIDEST_GAP:
+        raise BrinellError(
+            f"BPFO {bearing.bpfo:g} and BPFI {bearing.bpfi:g} lie too far apart for any bearing. "
+            "Give them as multiples of shaft speed, not in Hz: a 6205 has 3.585 and 5.415."
+        )
     if name:
         given = "orders" if values.keys() & set(ORDERS) else "geometry"
         bearing = replace(bearing, source=f"{given} as given{_against_catalogue(bearing, name)}")
+    if bearing.ftf > 0.5:  # Makers list both of the cage's orders, which add up to 1.
+        remark = f"FTF is 1 minus the {bearing.ftf:g} given, which is for a turning outer ring"
+        bearing = _corrected(bearing, remark, ftf=1 - bearing.ftf)
     return (_with_ball_spin(bearing) if "bsf" in values else bearing,)
+
+
+def _corrected(bearing: Bearing, remark: str, **orders: Any) -> Bearing:
+    return replace(bearing, **orders, source="; ".join(filter(None, (bearing.source, remark))))
 
 
 def _against_catalogue(stated: Bearing, name: str) -> str:
@@ -54,10 +69,8 @@ def _with_ball_spin(bearing: Bearing) -> Bearing:
     least, most = _DOUBLED_SPIN
     if not least < bearing.bsf * 2 * ratio / (1 - ratio**2) < most:
         return bearing
-    source = f"BSF is half of the {bearing.bsf:g} given, which is the ball's defect frequency"
-    return replace(
-        bearing, bsf=bearing.bsf / 2, source="; ".join(filter(None, (bearing.source, source)))
-    )
+    remark = f"BSF is half of the {bearing.bsf:g} given, which is the ball's defect frequency"
+    return _corrected(bearing, remark, bsf=bearing.bsf / 2)
 
 
 def _as_stated(values: Mapping[str, Any], catalogue: Sequence[Bearing]) -> Bearing:

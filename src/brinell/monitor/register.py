@@ -152,6 +152,7 @@ def read_register(path: str | os.PathLike[str], *, catalogue: Sequence[Bearing] 
     entries: dict[str, Entry] = {}
     for row in rows:
         try:
+            row.check_cells()
             entry = parse_entry(row, catalogue, day_first=day_first, folder=Path(path).parent)
             if entries.setdefault(entry.point.casefold(), entry) is not entry:
                 raise BrinellError(f"{entry.point} is listed twice. Give each point its own name.")

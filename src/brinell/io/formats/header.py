@@ -14,7 +14,9 @@ from brinell.io.parse.text import key_of
 
 _BRACKETS = r"[\[(][^\[\]()]*[\])]"
 _NAME_WITH_UNIT = re.compile(rf"[^\s\[(]+(?:\s*{_BRACKETS})?|{_BRACKETS}")
-_PART_OF_A_SECOND = re.compile(r"(?<!\d_)(?<![^_])([mun]s(ec)?|(milli|micro|nano)s\w*)(?![^_])")
+_PART_OF_A_SECOND = re.compile(
+    r"(?i)(?<![^\W_])(?<!\d )([mµμun]s(ec)?|(milli|micro|nano)s[a-z]*) ?([)\]_\"]|$)"
+)
 Rows = dict[int, list[str]]  # The cells of each line, by its number.
 
 
@@ -101,7 +103,9 @@ def _could_name(cells: list[str], layout: Layout) -> bool:
         return False
     kinds = [kind_of(cell) for cell in filled]
     numbers = [cell for cell, kind in zip(filled, kinds, strict=True) if kind == "number"]
-    has_values = "stamp" in kinds or cells[0] in numbers or any(map(FRACTION.search, numbers))
+    # Whole numbers may name channels, as in "Time,1,2".
+    are_names = len({*numbers}) == len(numbers) and not any(map(FRACTION.search, numbers))
+    has_values = "stamp" in kinds or cells[0] in numbers or not are_names
     # A title that is wider than the table names no columns, but settings may follow the names.
     beyond = [cell for cell in cells[len(layout.kinds) :][:2] if cell]
     is_title = len(beyond) == 2 and not any(meaning_of(cell) or "=" in cell for cell in beyond)
@@ -125,9 +129,8 @@ def _holds_units(cells: list[str], names: list[str], layout: Layout, *, is_last:
         return False
     if not names:
         return all(map(_is_plain_unit, filter(None, cells)))
-    if len(units) == len(filled):
-        return is_last or any(map(_is_plain_unit, units))
-    return len(units) >= max(2, len(filled) / 2) and any(map(_is_plain_unit, units))
+    plain = sum(map(_is_plain_unit, units))
+    return plain >= max(2, len(filled) / 2) or (units == filled and bool(plain or is_last))
 
 
 def _as_units(cells: list[str], layout: Layout) -> list[str]:
@@ -149,6 +152,4 @@ def _names_an_axis(name: str) -> bool:
 
 def _speaks_of_units(cells: list[str]) -> bool:
     filled = [cell[:100] for cell in cells if cell]
-    return all(map(_is_plain_unit, filled)) or any(
-        _PART_OF_A_SECOND.search(key_of(cell)) for cell in filled
-    )
+    return all(map(_is_plain_unit, filled)) or any(map(_PART_OF_A_SECOND.search, filled))

@@ -57,7 +57,8 @@ def find_layout(lines: list[str]) -> Layout:
     delimiter = max(fits, key=lambda mark: (fits[mark][0], fits[mark][1].count("number")))
     score, kinds = fits[delimiter]
     if not score:
-        seen = f", but lines such as {sample[0].strip()[:60]!r}" if sample else ""
+        line = " ".join(text.partition("\n")[0][:60].split())
+        seen = f", but lines such as {line!r}" if line and line.isprintable() else ""
         raise BrinellError(
             f"it holds no table of numbers{seen}. Export the waveform as plain numbers, with one "
             "row for each sample."
@@ -106,8 +107,12 @@ def _find_first_row(lines: list[str], delimiter: str, kinds: tuple[Kind, ...]) -
     start = run = best_start = best_run = 0
     for number, line in enumerate(lines):
         cells = split_cells(line, delimiter)
-        if _is_row(cells, kinds):
-            start, run = start if run else number, run + (3 if FRACTION.search(line) else 1)
+        has_fraction = any(map(FRACTION.search, cells))
+        # An empty first column may hold the names of settings, or above its values a sensor's.
+        if kinds[0] == "empty" != kinds[1] and has_words(cells[:1]):
+            start, run = number, int(_is_row(cells, kinds) and has_fraction)
+        elif _is_row(cells, kinds):
+            start, run = start if run else number, run + (3 if has_fraction else 1)
         elif has_words(cells):
             run = 0
         if run > best_run:

@@ -73,6 +73,7 @@ def row_source(manifest: Path, row: Row, stated: Mapping[str, Any]) -> Source:
     extra = {name: cell for name, cell in row.items() if name not in PARSERS and name != "path"}
     listing = Listing(manifest, row.line, tuple(row.keys() - extra.keys()), tuple(extra))
     try:
+        row.check_cells()
         if not row["path"]:
             raise BrinellError("The path is empty. Fill it in, or delete the row.")
         cells = {name: cell for name, cell in row.items() if name not in moot}

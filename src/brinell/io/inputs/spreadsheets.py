@@ -24,7 +24,7 @@ from brinell.machine.stated import DIMENSIONS, ORDERS
 
 _TITLE_ROWS = 50
 _SPEEDS = {"rpm", "rpm_range"}
-_LISTS = {"bearing", "orders", "geometry", "limits_mm_s", "lines"}
+_FIGURES = ("orders", "geometry", *ORDERS, *DIMENSIONS)
 _AMOUNTS = {"rpm", *ORDERS, *DIMENSIONS, "rate_hz", "start_s", "stop_s", "sensitivity"}
 _NO_ENTRY = re.compile(
     r"(# |//|```).*|(grand )?(total|sum|summe|average):?", re.IGNORECASE | re.DOTALL
@@ -35,6 +35,15 @@ class Row(dict[str, str]):
     """A table's row: its cells by column name, and its `line` in the file, counted from 1."""
 
     line: int
+    surplus: str
+
+    def check_cells(self) -> None:
+        """Refuse a row that a stray comma has shifted. A remark after # may follow it."""
+        if self.surplus and not self.surplus.startswith("#"):
+            raise BrinellError(
+                f"The row has more cells than the header, ending in {self.surplus[:60]!r}. Put "
+                'a cell that holds a comma or a semicolon in quotes, as in "6309; 6205".'
+            )
 
 
 def read_table(path: str | os.PathLike[str]) -> list[Row]:
@@ -50,11 +59,9 @@ def read_table(path: str | os.PathLike[str]) -> list[Row]:
         header_line, header, below = find_header(stream)
         names, rows = _name_columns(header), []
         for line, cells in enumerate(below, header_line + 1):
-            if names[-1] in _LISTS and cells[len(names) :]:  # As when 6309,6205 lacks its quotes.
-                cells[len(names) - 1] = ",".join(filter(None, cells[len(names) - 1 :]))
             pairs = zip_longest(names, cells, fillvalue="")
             row = Row((name, cell.strip()) for name, cell in pairs if name)
-            row.line = line
+            row.line, row.surplus = line, " ".join(cells[len(names) :]).strip()
             holds_only_units = all(is_unit(cell.strip("[]()-") or "s") for cell in row.values())
             if not (holds_only_units or cells == header or _NO_ENTRY.fullmatch(cells[0].strip())):
                 rows.append(row)
@@ -87,12 +94,15 @@ def read_catalogue(path: str | os.PathLike[str]) -> tuple[Bearing, ...]:
     for row in read_table(path):
         name = row.get("bearing") or row.get("designation") or row.get("name")
         try:
-            bearing = parse_facts({**row, "bearing": name or ""}).get("bearing")
-            if not name or not bearing:
-                raise BrinellError("Give the bearing's name in a 'bearing' column.")
+            row.check_cells()
+            if not name or not any(row.get(key) for key in _FIGURES):
+                raise BrinellError(
+                    "Give the bearing's name in a 'bearing' column, and its figures under "
+                    f"{', '.join(ORDERS)} or under {', '.join(DIMENSIONS)}."
+                )
+            bearings.append(parse_facts({**row, "bearing": name})["bearing"])
         except BrinellError as error:
             raise BrinellError(f"{path}, line {row.line}: {error}") from None
-        bearings.append(bearing)
     return tuple(bearings)
 
 

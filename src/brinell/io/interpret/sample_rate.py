@@ -170,6 +170,8 @@ def find_axis(channel: Channel, columns: list[Channel], roles: tuple[str, ...]) 
 
 
 def _unit_in_name(axis: Channel) -> float | None:
+    if re.search(r"[(\[]\D?[\d.]+ ?\w?s", axis.name):  # It counts steps, as in "t (10 µs)".
+        return None
     words = key_of(axis.unit or axis.name.rpartition(".")[2])
     return next(
         (s for unit, s in _TIME_UNITS.items() if re.search(f"(^|_)({unit})(_|$)", words)), None

@@ -56,13 +56,13 @@ MAGNITUDE = _any_word(r"abs absolute mag magnitude resultant norm total tgf ^at$
 STATE = _any_word(r"load labels? class target fault status state flags? quality flow power id")
 
 AXIS_UNIT = re.compile(
-    r"[mμun]?s(ecs?)?|(milli|micro|nano)?seconds?|sek|min|h|[毫微]?秒|[rc]pm|t?[ru1]/min"
+    r"[mμun]?s(ecs?)?|(milli|micro|nano)?seconds?|sek|min|(?-i:h)|[毫微]?秒|[rc]pm|t?[ru1]/min"
     r"|[km]?(hz|sa?/s|sps)|orders?|sequence",
     re.IGNORECASE,
 )
 OTHER_UNIT = re.compile(
     r"°.*|deg.*|[cfk%]|[mk]?[anw]|newtons?|n.?m|[km]?pa|m?bar|psi|lbf?s?|kg|m?l|m?dps|m?rad(/.*)?"
-    r"|[av]?db.*|\S+ ?/[√ sqrt(]*hz\)?|[mμun]t|m?gauss",
+    r"|[av]?db.*|\S+ ?/[√ sqrt(]*hz\)?|[mμun]t|m?gauss|lux",
     re.IGNORECASE,
 )
 # A spectrum's lines may be squared, or be a density: g², (m/s²)²/Hz, µg/√Hz.

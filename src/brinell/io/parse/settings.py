@@ -40,7 +40,7 @@ _KEYS = {
     "scaling": r"(amplitude|spectrum|signal|measurement)?(type|scaling|detection|detector)|title",
     "window": r"(fft)?window(ing|type|function)?|fenster",
     "source": r"source|(channel|trace|signal)name",
-    "rpm": r"(?!max|min|rated|nominal).*rpm|((shaft|motor|running|rotation(al)?|rotating)"
+    "rpm": r"(?!max|min|rated|nominal).*rpm|((shaft|motor|running|rotation(al)?|rotating|actual)"
     r"(speed|rate|freq(uency)?)|speed|drehzahl|转速)(?P<unit>hz|rmin|1min|umin)?",
     "unit": r"(y|yaxis|v|vert|vertical|eng(ineering)?|signal|data|amplitude)?units?"
     r"(string|label)?|einheit|单位",
