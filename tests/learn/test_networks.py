@@ -232,6 +232,7 @@ print(fit_network(network, inputs, np.arange(700) % 3, seed=0, epochs=4, batch_s
     printed = []
     for cores in "12":
         monkeypatch.setenv("LOKY_MAX_CPU_COUNT", cores)
+        monkeypatch.setenv("PJRT_NPROC", cores)
         printed.append(subprocess.check_output([sys.executable, "-c", script]))
     assert b"variance" in printed[0] and printed[0] == printed[1]
 
