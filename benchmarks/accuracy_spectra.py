@@ -9,6 +9,7 @@ import numpy as np
 from scipy import signal
 
 from benchmarks.harness import DATA
+from benchmarks.tables import write_tables
 from brinell.diagnosis.single import diagnose
 from brinell.io.reading import load
 from brinell.machine.geometry import PARTS
@@ -40,7 +41,7 @@ def outcome(label, diagnosis):
     return "damaged, no verdict" if is_damaged else "sound, no verdict"
 
 
-if __name__ == "__main__":
+def spectra():
     recordings = load(DATA / "known_faults.csv")
     counts = [
         Counter(
@@ -48,6 +49,10 @@ if __name__ == "__main__":
         )
         for kind in (False, True)
     ]
-    print("| Outcome | Ordinary spectrum | Envelope spectrum |\n|---|---|---|")
+    yield "Outcome", "Ordinary spectrum", "Envelope spectrum"
     for name in sorted({*counts[0], *counts[1]}):
-        print(f"| {name} | {counts[0][name]} | {counts[1][name]} |")
+        yield name, *(str(count[name]) for count in counts)
+
+
+if __name__ == "__main__":
+    write_tables("formats.md", [spectra])

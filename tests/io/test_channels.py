@@ -106,6 +106,7 @@ def test_a_tachometer_gives_the_speed_and_the_turns(table):
         ("x (V)", {"unit": "g", "sensitivity": "100 mV/g"}, "g", 10),
         ("x", {"unit": "furlongs"}, "furlongs", 1),
         ("vel_mm_s", {}, "mm/s", 1),
+        ("x 100 mV/g", {}, None, 1),
     ],
 )
 def test_units_and_sensitivities(table, header, stated, unit, scale):

@@ -34,6 +34,7 @@ def headed(tmp_path):
         ("Time,A,Speed\nms,g,1/min", ",900"),
         ("Time (ms),A (g),Event,Remarks", ""),
         ("Unit,ms,g\nTime,A", ""),
+        ("Time (ms),A (g)\nFs,1000000", ""),
         ("ms,g\nTime,A", ""),
         ("Logger,CR6\nTime,A\nms,g\nSmp,Smp", ""),
         ("Time,A\n(ms),(g)\n----,---", ""),
@@ -64,6 +65,14 @@ def test_names_and_titles_may_look_like_units(headed, title):
     path = headed(f"{title}\ntime,V,H,A", "{ms:.4f},{x},{x},{x}")
     found = [(one.channel, one.rate_hz, one.unit) for one in read_channels(Source(path=path))]
     assert found == [(name, 1000, None) for name in "VHA"]
+
+
+@pytest.mark.parametrize(
+    "titles", ["Fs,1000\nComment,", "Temperature,41\nFs,1000", "Fs,1000\nDelay,5,ms\nA,B"]
+)
+def test_an_unknown_setting_names_no_column(headed, titles):
+    found = read_channels(Source(path=headed(titles, "{x},{x}")))
+    assert [(one.rate_hz, one.notes) for one in found] == [(1000, ())] * 2
 
 
 def test_a_clock_that_counts_steps_is_asked_about(headed):

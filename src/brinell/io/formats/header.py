@@ -8,14 +8,21 @@ from itertools import accumulate
 from brinell.io.formats.cells import FRACTION, has_words, kind_of, split_cells
 from brinell.io.formats.layout import Layout, counts_up
 from brinell.io.formats.titles import WORDS, Setting
-from brinell.io.parse.column_names import AXIS_UNIT, FREQUENCY, TIME, is_unit
+from brinell.io.parse.column_names import (
+    AXIS_UNIT,
+    FREQUENCY,
+    TIME,
+    VIBRATION,
+    is_unit,
+    split_header,
+)
 from brinell.io.parse.settings import meaning_of
 from brinell.io.parse.text import key_of
 
 _BRACKETS = r"[\[(][^\[\]()]*[\])]"
 _NAME_WITH_UNIT = re.compile(rf"[^\s\[(]+(?:\s*{_BRACKETS})?|{_BRACKETS}")
 _PART_OF_A_SECOND = re.compile(
-    r"(?i)(?<![^\W_])(?<!\d )([mµμun]s(ec)?|(milli|micro|nano)s[a-z]*) ?([)\]_\"]|$)"
+    r"(?i)(?<![^\W_])(?<!\d\W)([mµμun]s(ec)?|(milli|micro|nano)s[a-z]*) ?([)\]_\"]|$)"
 )
 Rows = dict[int, list[str]]  # The cells of each line, by its number.
 
@@ -33,13 +40,14 @@ def read_header(lines: list[str], settings: list[Setting], layout: Layout) -> He
     """Return the header among `lines`, of which others hold these `settings`, or are titles."""
     is_alike = any(layout.delimiter in line for line in lines[-2:])
     split = {at: _split(line, layout, is_alike=is_alike) for at, line in enumerate(lines)}
-    rows = {at: cells for at, cells in split.items() if any(cells)}
-    last = max(rows, default=0)
+    filled = {at: cells for at, cells in split.items() if any(cells)}
+    rows, last = dict(filled), max(filled, default=0)
     for setting in settings:
         if setting.column < layout.width and not _may_be_header(setting, split, last):
             for at in setting.lines:
                 rows.pop(at, None)
-    names_at, units_at = _find_rows(rows, layout)
+    listed = max(filled.keys() - rows.keys(), default=-1)
+    names_at, units_at = _find_rows(rows, layout, listed)
     names = _with_groups(rows.get(names_at, []), rows.get(names_at - 1, []))
     names = ["" if name.startswith("Unnamed: ") else name for name in names]  # As pandas has it.
     near = (at for at in rows if at >= (last if names_at < 0 else names_at) - 1)
@@ -79,8 +87,11 @@ def _may_be_header(setting: Setting, rows: Rows, last: int) -> bool:
     return meaning == "unit" and len(cells) > 2 and all(map(is_unit, cells[1:]))
 
 
-def _find_rows(rows: Rows, layout: Layout) -> tuple[int, int]:
-    """Return the lines of the names and of the units, or -1. Further lines may follow either."""
+def _find_rows(rows: Rows, layout: Layout, listed: int) -> tuple[int, int]:
+    """Return the lines of the names and of the units, or -1. Further lines may follow either.
+
+    Settings are `listed` down to that line. Unknown ones among them may look just like names.
+    """
     named = [at for at in rows if _could_name(rows[at], layout)]
     for at in reversed(rows):
         above = max((line for line in named if line < at), default=-1)
@@ -94,7 +105,9 @@ def _find_rows(rows: Rows, layout: Layout) -> tuple[int, int]:
         is_property = meaning_of(rows[at][0]) == "unit" and len({*rows.get(below, ())}) > 2
         is_below = above < 0 or is_property or any(map(_names_an_axis, rows.get(below, ())))
         return below if is_below else above, at
-    return max(named, default=-1), -1
+    is_narrow = layout.width <= 2  # As a setting with its value is.
+    sure = (at for at in named if at > listed or not is_narrow or any(map(_is_telling, rows[at])))
+    return max(sure, default=-1), -1
 
 
 def _could_name(cells: list[str], layout: Layout) -> bool:
@@ -106,10 +119,12 @@ def _could_name(cells: list[str], layout: Layout) -> bool:
     # Whole numbers may name channels, as in "Time,1,2".
     are_names = len({*numbers}) == len(numbers) and not any(map(FRACTION.search, numbers))
     has_values = "stamp" in kinds or cells[0] in numbers or not are_names
-    # A title that is wider than the table names no columns, but settings may follow the names.
+    # A title may be wider than the table, or be a setting whose value is empty or beside it.
     beyond = [cell for cell in cells[len(layout.kinds) :][:2] if cell]
     is_title = len(beyond) == 2 and not any(meaning_of(cell) or "=" in cell for cell in beyond)
-    is_title = is_title and not any(map(_names_an_axis, filled))
+    is_title |= filled == cells[:1] and layout.width > 1
+    is_title |= "number" in map(kind_of, cells[layout.width :][:1])
+    is_title &= not any(map(_names_an_axis, filled))
     return counts_up(filled) or (has_words(filled) and not has_values and not is_title)
 
 
@@ -120,10 +135,8 @@ def _holds_units(cells: list[str], names: list[str], layout: Layout, *, is_last:
     units = [*filter(is_unit, filled)]
     if not units or "number" in map(kind_of, set(filled) - set(units)):
         return False
-    pairs = zip(cells, names, strict=False)
-    if any(
-        AXIS_UNIT.fullmatch(cell.partition(" ")[0]) and _names_an_axis(name) for cell, name in pairs
-    ):
+    under_axes = (cell for cell, name in zip(cells, names, strict=False) if _names_an_axis(name))
+    if any(AXIS_UNIT.fullmatch(cell.partition(" ")[0]) for cell in under_axes):
         return True
     if len(cells) < layout.width:
         return False
@@ -150,6 +163,11 @@ def _names_an_axis(name: str) -> bool:
     return bool(TIME.search(key_of(name)) or FREQUENCY.search(key_of(name)))
 
 
+def _is_telling(name: str) -> bool:
+    return _names_an_axis(name) or bool(split_header(name)[1] or VIBRATION.search(key_of(name)))
+
+
 def _speaks_of_units(cells: list[str]) -> bool:
     filled = [cell[:100] for cell in cells if cell]
-    return all(map(_is_plain_unit, filled)) or any(map(_PART_OF_A_SECOND.search, filled))
+    has_unit = all(map(_is_plain_unit, filled)) or any(map(_PART_OF_A_SECOND.search, filled))
+    return has_unit and "number" not in map(kind_of, filled)  # Unlike "Delay,5,ms".

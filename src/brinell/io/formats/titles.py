@@ -1,7 +1,7 @@
 """The settings in lines that stand above or beside a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ def find_settings(lines: list[str], delimiter: str = "\t") -> list[Setting]:
     return found
 
 
-def by_name(found: list[Setting]) -> Settings:
+def by_name(found: Iterable[Setting]) -> Settings:
     """Return the first value of each name."""
     return nearest_first(*({one.name: one.text} for one in found))
 
@@ -72,12 +72,12 @@ def settings_by_column(
     shared = nearest_first(
         by_name(titled),
         dict(_in_first_row(names, top[0], layout)),
-        by_name([one for one in beside if one.column >= layout.width]),
+        by_name(one for one in beside if one.column >= layout.width),
         {"title": " ".join(prose)[:1000]},
     )
     beside.sort(key=lambda one: -one.column)
     return [
-        nearest_first(by_name([one for one in beside if one.column < at]), shared)
+        nearest_first(by_name(one for one in beside if one.column < at), shared)
         for at in range(layout.width)
     ]
 

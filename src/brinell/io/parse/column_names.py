@@ -70,7 +70,8 @@ DENSITY = re.compile(r"\s*/\s*(?P<root>√|sqrt|rt|root)?[ (]*hz\)?$", re.IGNORE
 SQUARED = re.compile(r"(?:\((.+)\)|(.+?))(?:\^|\*\*)?[2²]")
 _BRACKETED_UNIT = re.compile(r"(.*?)[\[(\uff08]((?:[^\[\]()]|\([^()]*\))*)[\])\uff09]")
 _TRAILING_UNIT = re.compile(
-    r"(?:[\s_/,]|^)(m?m[/_ ]s(?:\^?2|²)?|mps2|in[/_]s|ips|m?g|mv|volts?|counts|(?<=/)V|(?<=in )V)$",
+    r"(?:[\s_/,]|^)(?<!mV/)(?<!pC/)(?<!LSB/)"  # A sensitivity is no unit of the values.
+    r"(m?m[/_ ]s(?:\^?2|²)?|mps2|in[/_]s|ips|m?g|mv|volts?|counts|(?<=/)V|(?<=in )V)$",
     re.IGNORECASE,
 )
 
