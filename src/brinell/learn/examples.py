@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnx
 
 from brinell.arrays import Floats, Ints
 from brinell.model.card import Card
 from brinell.model.conform import conform
 from brinell.model.container import Arrays
 from brinell.recording import Recording
+
+if TYPE_CHECKING:
+    import onnx
 
 Progress = Callable[[float], None]
 
@@ -50,7 +52,7 @@ class Stretch:
 class Fit:
     """A graph with the outputs `probabilities` and `embedding`, and what is stored with it."""
 
-    graph: onnx.GraphProto
+    graph: "onnx.GraphProto"
     windows_seen: int
     details: Mapping[str, Any] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)

@@ -2,12 +2,13 @@
 
 import csv
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from brinell.errors import BrinellError
 from brinell.files import write_atomically
+from brinell.learn.examples import Progress
 from brinell.papers.download import download_files
 from brinell.report.spreadsheet import format_csv
 
@@ -105,7 +106,7 @@ def fetch_records(
     folder: Path,
     *,
     url: str = URL,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> list[Path]:
     """Download `records`, and return the manifests written: one a load, and one of any others."""
     download_files(url, {each.file: each.sha256 for each in records}, folder, progress=progress)

@@ -1,10 +1,11 @@
 """Downloading files whose checksums are known."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from brinell.errors import BrinellError, require_extra
+from brinell.learn.examples import Progress
 
 # A server that is down fails every file, and there is no use in waiting for each.
 _MOST_FAILURES = 3
@@ -16,7 +17,7 @@ def download_files(
     folder: Path,
     *,
     retries: int = 2,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> None:
     """Bring each named file into `folder`, unless it is there with the right checksum.
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from brinell.arrays import Floats, Ints
 from brinell.evaluation.scores import balanced_accuracy
+from brinell.evaluation.splits import Split, crop
+from brinell.learn.examples import Examples
 from brinell.papers.dataset import Item, digest
 from brinell.papers.learners import Learner, NeuralPredictor, WholeRecordings
 from brinell.papers.recipes import PHYSICS
@@ -107,7 +109,6 @@ def run_job(training: Training, holdouts: list[Holdout], seed: int) -> Outcome:
                 for holdout in holdouts
             }
         )
-    from brinell.learn.examples import Examples
 
     items, sampling = training.items, training.sampling
     most = max(_MOST_TRAINING_SAMPLES // (len(items) * sampling.window), 1)
@@ -145,7 +146,6 @@ def run_job(training: Training, holdouts: list[Holdout], seed: int) -> Outcome:
 
 def _score_whole(method: str, training: Training, holdout: Holdout) -> float:
     """A recording that is on both sides is cut in two, unless nothing is learned from it."""
-    from brinell.evaluation.splits import Split, crop
     from brinell.papers.classifiers import find_classifier
 
     trained = training.items if method != PHYSICS else ()

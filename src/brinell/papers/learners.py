@@ -16,11 +16,12 @@ import numpy as np
 
 from brinell.arrays import Floats, Ints
 from brinell.errors import BrinellError
+from brinell.learn.examples import Examples
+from brinell.learn.methods import find_method
 from brinell.learn.networks.network import Dense, Network
 from brinell.papers.preprocessing import Preprocessor, Steps
 
 if TYPE_CHECKING:
-    from brinell.learn.examples import Examples
     from brinell.learn.networks.fit import FittedNetwork
     from brinell.learn.networks.network import Weights
 
@@ -33,7 +34,7 @@ _MASKED_SHARE = 0.3
 class Learner(Protocol):
     """Its `repr` is part of the key of its cached scores, so it holds all that decides them."""
 
-    def fit(self, examples: "Examples", seed: int) -> Predictor: ...
+    def fit(self, examples: Examples, seed: int) -> Predictor: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Neural:
     updates: tuple[int, int]
     pretrained: bool = False
 
-    def fit(self, examples: "Examples", seed: int) -> "NeuralPredictor":
+    def fit(self, examples: Examples, seed: int) -> "NeuralPredictor":
         from brinell.learn.networks.fit import fit_network
 
         preprocess = Preprocessor(self.steps)
@@ -119,7 +120,7 @@ class Svm:
     penalty: float = 10
     most_windows: int = 6600
 
-    def fit(self, examples: "Examples", seed: int) -> Predictor:
+    def fit(self, examples: Examples, seed: int) -> Predictor:
         from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.svm import SVC
 
@@ -139,8 +140,7 @@ class BuiltIn:
 
     method: str
 
-    def fit(self, examples: "Examples", seed: int) -> Predictor:
-        from brinell.learn.methods import find_method
+    def fit(self, examples: Examples, seed: int) -> Predictor:
         from brinell.model.runtime import Runtime
 
         runtime = Runtime.of(find_method(self.method).fit_windows(examples, seed=seed).graph)
@@ -161,7 +161,7 @@ class Custom:
     name: str
     source: str
 
-    def fit(self, examples: "Examples", seed: int) -> Predictor:
+    def fit(self, examples: Examples, seed: int) -> Predictor:
         factory = resolve_name(self.name)
         accepted = inspect.signature(factory).parameters
         estimator = factory(**{name: seed for name in ("seed", "random_state") if name in accepted})

@@ -1,9 +1,10 @@
 """Running fits side by side, one process a core: networks this small gain little from threads."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
+from brinell.learn.examples import Progress
 from brinell.papers.jobs import run_job
 from brinell.papers.learners import guarding
 from brinell.papers.planning import Cache, Job
@@ -15,7 +16,7 @@ def run_jobs(
     cache: Cache,
     *,
     workers: int | None = None,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> None:
     """Fit and store each job. A worker lasts the whole run, and so do its compiled networks."""
     for done, _ in enumerate(run_each(partial(_work, jobs, cache), len(jobs), jobs=workers), 1):

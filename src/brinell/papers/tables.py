@@ -100,7 +100,10 @@ def tabulate(
 
 
 def grids(cells: Sequence[Cell]) -> list[list[list[str]]]:
-    """Lay cells out as tables of text, headers first. Rows share a table if they share a column."""
+    """Lay cells out as tables of text, headers first. Rows share a table if they share a column.
+
+    The mean is left out where it would mix variants, or only repeat a single column.
+    """
     swept = any(cell.variant for cell in cells)
     single = len({cell.column for cell in cells}) == 2
     rows: dict[str, dict[str, Cell]] = defaultdict(dict)

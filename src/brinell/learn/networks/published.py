@@ -32,7 +32,7 @@ def fit(recordings: Sequence[Recording], card: Card, progress: Progress) -> Fit:
     arrays = dict(average(draw_examples(stretches, card), seed=card.seed).reference.to_arrays())
     longer = long_window(card.rate_hz, room_in(recordings, card.rate_hz))
     if card.window < longer <= min(stretch.samples.size for stretch in stretches):
-        # A network's window is too short to show a rhythm, by which `adapt` knows the classes.
+        # A network's window is too short to show modulation, by which `adapt` knows the classes.
         examples = draw_examples(stretches, replace(card, window=longer))
         arrays |= average(examples, seed=card.seed).reference.to_arrays("guide")
     return replace(fitted, arrays=arrays)
