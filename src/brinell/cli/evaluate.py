@@ -1,5 +1,6 @@
 """`brinell evaluate`."""
 
+from itertools import compress
 from pathlib import Path
 
 from brinell.cli.console import Seed, emit_json, note, print_table
@@ -91,7 +92,7 @@ def _show(result: scoring.Evaluation) -> None:
     names = [f"{number} {name}" for number, name in enumerate(result.classes, 1)]
     shares = ([f"{x:.1%}" for x in own] for own in (scores.precision, scores.recall, scores.f1))
     rows = zip(names, map(str, scores.support), *shares, strict=True)
-    print_table([("Class", "Windows", "Precision", "Recall", "F1"), *rows])
+    print_table([("Class", "Windows", "Precision", "Recall", "F1"), *compress(rows, scores.occurs)])
     if len(names) > _WIDEST_MATRIX:
         print("\nThe confusion matrix is too wide to print; --json holds it.")
         return

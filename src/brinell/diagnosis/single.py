@@ -57,9 +57,13 @@ def diagnose(
 
 def diagnose_axes(axes: Input, *, model: "Model", plots: bool = False) -> list[Diagnosis]:
     """Return a diagnosis for each axis: the model's one verdict, with that axis's own physics."""
-    analysed = [_analysed(axis, plots=plots) for axis in axes_of(axes)]
-    prediction = model.judge([Analysed.of(axis, evidence) for axis, _, evidence in analysed])
-    return [with_prediction(_by_physics(*each, plots=plots), prediction) for each in analysed]
+    analysed, diagnoses = [], []
+    for axis in axes_of(axes):
+        mended, glitches, evidence = _analysed(axis, plots=plots)
+        analysed.append(Analysed.of(axis, (mended, evidence)))
+        diagnoses.append(_by_physics(mended, glitches, evidence, plots=plots))
+    prediction = model.judge(analysed)
+    return [with_prediction(each, prediction) for each in diagnoses]
 
 
 def _analysed(

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from brinell.arrays import Floats, Ints
+from brinell.arrays import Bools, Floats, Ints
 
 
 def balanced_accuracy(labels: Iterable[Hashable], hits: Iterable[bool]) -> float:
@@ -44,6 +44,11 @@ class Confusion:
         return np.asarray(self.counts.sum(axis=1))
 
     @property
+    def occurs(self) -> Bools:
+        """Whether each class is among the labels or the predictions."""
+        return np.asarray(self.support + self.counts.sum(axis=0) > 0)
+
+    @property
     def recall(self) -> Floats:
         return self._hits_over(self.support)
 
@@ -65,7 +70,7 @@ class Confusion:
 
     @property
     def macro_f1(self) -> float:
-        return float(self.f1[self.support + self.counts.sum(axis=0) > 0].mean())
+        return float(self.f1[self.occurs].mean())
 
     def _hits_over(self, totals: Ints) -> Floats:
         return np.asarray(self.counts.diagonal() / np.maximum(totals, 1))

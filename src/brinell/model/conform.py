@@ -32,7 +32,9 @@ def conform(recording: Recording, *, rate_hz: float, unit: str | None, window: i
         )
     factor = unit_factor(recording, unit)
     # One marker such as -9999 would outweigh everything else that a model learns from a class.
-    stretches = without_glitches(recording)[0].stretches()
+    # A slight glitch changes no feature, and may be a real impact.
+    mended, glitches = without_glitches(recording)
+    stretches = (recording if all(each.is_slight for each in glitches) else mended).stretches()
     if recording.rate_hz > rate_hz * (1 + _RATE_TOLERANCE):
         stretches = [resample(stretch, recording.rate_hz, rate_hz) for stretch in stretches]
     usable = [part if factor == 1 else part * factor for part in stretches if part.size >= window]

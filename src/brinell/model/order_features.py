@@ -47,23 +47,24 @@ _LEVELS = slice(LINES.start, BANDS.stop)
 _LEAST_RMS = 1e-10
 _TOO_LITTLE_SIGNAL = ("no_signal", "too_short", "too_narrow")
 _FACTS = {"rpm": "the shaft's speed", "bearing": "the bearing"}
+# A recording without its glitches, and what the physics found in it.
+Analysis = tuple[Recording, BearingEvidence]
 
 
 class Analysed(Recording):
     """A recording that is analysed only once, however many fits it takes part in."""
 
     @classmethod
-    def of(cls, recording: Recording, evidence: BearingEvidence | None = None) -> Self:
-        """If the recording has been analysed already, give it without its glitches."""
-        if isinstance(recording, cls) and not evidence:
+    def of(cls, recording: Recording, analysis: Analysis | None = None) -> Self:
+        if isinstance(recording, cls) and not analysis:
             return recording
         analysed = cls(**{each.name: getattr(recording, each.name) for each in fields(recording)})
-        if evidence:
-            vars(analysed)["_analysis"] = recording, evidence
+        if analysis:
+            vars(analysed)["_analysis"] = analysis
         return analysed
 
     @cached_property
-    def _analysis(self) -> tuple[Recording, BearingEvidence]:
+    def _analysis(self) -> Analysis:
         recording, glitches = without_glitches(self)
         return recording, analyse(recording, glitches=glitches)
 
