@@ -436,3 +436,10 @@ def test_files_written_by_matlab_hold_what_scipy_finds_in_them():
         expected = scipy.io.loadmat(path, simplify_cells=True)
         with open_table(path) as table:
             assert [column.values[:].tolist() for column in table.columns] == vectors_in(expected)
+
+
+def test_a_whole_lvm_file_needs_no_last_line_end(tmp_path):
+    text = lvm_text(segments=[("10:00:00", SIGNAL[:300])])
+    (tmp_path / "a.lvm").write_text(text.rstrip("\r\n"), newline="")
+    recording = read(tmp_path / "a.lvm")
+    assert (recording.samples.size, recording.notes) == (300, ())

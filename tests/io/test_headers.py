@@ -117,6 +117,13 @@ def test_a_remark_over_two_lines_costs_no_sample(headed):
     np.testing.assert_allclose(read(path).samples, X, atol=1e-6)
 
 
+@pytest.mark.parametrize("spoilt", ["", "#DIV/0!"])
+def test_a_spoilt_first_row_costs_no_header(headed, spoilt):
+    header = f"timestamp,sensor,value,unit\n10:04:59.999,DE,{spoilt},g"
+    recording = read(headed(header, "10:05:00.{n:03},DE,{x},g"))
+    assert (recording.channel, recording.unit, recording.samples.size) == ("value", "g", X.size)
+
+
 def test_values_that_were_not_read_are_an_omission(headed):
     labelled = read(headed("", "10:05:00.{n:03} -> {x},{x}"), rate_hz=RATE)
     assert "Column 1 was left out" in notes_on(labelled, omissions=True)

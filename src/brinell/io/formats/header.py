@@ -82,6 +82,8 @@ def _split(line: str, layout: Layout, *, is_alike: bool) -> list[str]:
 def _may_be_header(setting: Setting, rows: Rows, last: int) -> bool:
     """Tell "Unit,s,g", "Source,CH1,CH2" and a last line "type,value" from settings."""
     cells, meaning = [*filter(None, rows[setting.lines[0]])], meaning_of(setting.name)
+    if len(setting.lines) > 1:  # The value below may lie in a first row that is spoilt.
+        return last in setting.lines and any(map(_names_an_axis, cells))
     if meaning in WORDS:
         return setting.name in cells and (len(cells) > 2 or last in setting.lines)
     return meaning == "unit" and len(cells) > 2 and all(map(is_unit, cells[1:]))

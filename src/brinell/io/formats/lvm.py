@@ -95,8 +95,9 @@ def _rows(
             is_row = "X_Value" in segment.header and not is_special
             if is_row and not _NO_ROW.match(chunk, at):
                 end = found.end() if (found := _ROWS_END.search(chunk, at)) else len(chunk)
-                segments += [] if segment.rows else [segment]
-                segment.rows += chunk.count(b"\n", at, end) or 1
+                if not segment.rows:
+                    segments.append(segment)
+                segment.rows += chunk.count(b"\n", at, end - 1) + 1
                 rows.append(chunk[at:end])
             else:
                 end = chunk.find(b"\n", at) + 1 or len(chunk)
@@ -111,7 +112,8 @@ def _rows(
                     segment.header[key] = [key, *(cells if key == "X_Value" else points)]
             at = end
         yield b"".join(rows)
-    segments += [] if segment.rows else [segment]
+    if not segment.rows:
+        segments.append(segment)
 
 
 def _find_breaks(segments: list[_Segment]) -> tuple[int, ...]:
