@@ -125,6 +125,22 @@ def test_a_sound_file_is_not_in_volts_unless_stated(tmp_path):
         np.testing.assert_allclose(samples, counts / 2048, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("subtype", "stated", "is_known"),
+    [
+        ("PCM_16", {"unit": "g"}, False),
+        ("PCM_24", {"unit": "V", "sensitivity": "100 mV/g"}, False),
+        ("PCM_16", {"unit": "g", "sensitivity": "1 g/FS"}, True),
+        ("PCM_16", {"unit": "counts", "sensitivity": "2048 counts/g"}, True),
+        ("FLOAT", {"unit": "g"}, True),
+    ],
+)
+def test_a_unit_alone_does_not_give_a_sound_files_scale(tmp_path, subtype, stated, is_known):
+    soundfile.write(tmp_path / "a.wav", X / 9, RATE, subtype)
+    omissions = notes_on(read(tmp_path / "a.wav", **stated), omissions=True)
+    assert ("full scale was taken as 1" in omissions) != is_known
+
+
 @pytest.mark.parametrize("own", ["m/s²", "mV", "mm/s"])
 def test_a_stated_unit_that_contradicts_the_file_needs_force(table, own):
     path = table({"t": TIME, f"x ({own})": X})

@@ -71,6 +71,13 @@ def calibrate(channel: Channel, source: Source) -> tuple[str | None, float, list
             )
         notes.append(Note(f"The {clash}, and was forced. The values were not converted."))
     counts = channel.counts
+    assumed = raw if sensitivity else stated  # The unit in which full scale would be 1.
+    if (counts or 1) > 1 and assumed and assumed.quantity != "counts" and not own:
+        text = (
+            f"The sound file does not give its scale, so full scale was taken as 1 {assumed.name}. "
+            "The levels may be far too low. State the sensitivity, such as 50 g/FS (full scale)."
+        )
+        notes.append(Note(text, is_omission=True))
     scale = counts if counts and raw and raw.quantity == "counts" else 1
     if sensitivity is None or (own and not raw):
         if sensitivity:
