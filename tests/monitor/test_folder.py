@@ -175,6 +175,99 @@ def test_each_channel_of_a_rows_files_has_its_limits_and_repairs(folder, store, 
     assert shown() == {"pump x": "learning", "pump y": "learning"}
 
 
+def statuses(store, folder, register=None, **stated):
+    """Return each point's status and reason after a run of `watch`, if `trend` agrees."""
+    once(folder, store, register, **stated)
+    store.set_setting("archive", 1)
+    shown = {point.point: (point.status, point.reason) for point in store.points()}
+    followed = trend(folder, register=register, jobs=1, **stated)
+    assert shown == {one.point: (one.status, one.reason) for one in followed if one.history}
+    assert {*map(tuple, store.db.execute("SELECT point, status, reason FROM points"))} == {
+        (point, *status) for point, status in shown.items()
+    }
+    return shown
+
+
+@pytest.mark.parametrize("remedy", ["mended", "removed", "a newer reading"])
+def test_a_point_whose_newest_file_fails_is_not_green(folder, store, register, remedy):
+    *_, bad = [write(folder, hour) for hour in range(5)]
+    bad.write_bytes(b"RIFF")
+    status, reason = statuses(store, folder, register)["pump"]
+    assert (status, reason.count(bad.name), str(folder) in reason) == ("check", 1, False)
+    if remedy == "removed":
+        bad.unlink()
+    else:
+        mended = bad if remedy == "mended" else folder / "de_2026-01-03.wav"
+        write(folder.parent, 4).replace(mended)
+    assert statuses(store, folder, register)["pump"][0] == "ok"
+
+
+def test_a_failed_file_lowers_no_alarm(folder, store, register):
+    write(folder, 5)
+    write(folder, 6).write_bytes(b"")
+    status, reason = statuses(store, folder, register)["pump"]
+    assert (status, "outer race" in reason, "could not be used" in reason) == ("alert", True, True)
+
+
+def test_a_running_watcher_sees_that_a_failed_file_was_removed(folder, store):
+    write(folder, 0)
+    (bad := write(folder, 1)).write_bytes(b"")
+    feed = feed_of(folder, store)
+    list(watch(feed, store, until=bool))
+    assert store.points()[0].status == "check"
+    bad.unlink()
+    wait_until(lambda: [*watch(feed, store, until=bool)] or store.points()[0].status == "learning")
+
+
+@pytest.mark.parametrize("row", ["pump,de_*", "fan,none"])
+def test_a_failure_concerns_the_channels_that_it_hides(folder, store, register, row):
+    def shown(day, axes):
+        path = folder / f"de_2026-01-0{day}.csv"
+        np.savetxt(path, axes, delimiter=",", header="x,y", comments="")
+        once(folder, store, register, rate_hz=25_600)
+        stored = [point for point in store.points() if point.time]
+        followed = trend(folder, register=register, jobs=1, rate_hz=25_600)
+        (story,) = {tuple(sorted((p.point, p.status) for p in one)) for one in (stored, followed)}
+        return [status for _, status in story]
+
+    register.write_text(f"point,pattern\n{row}")
+    axes = np.c_[tuple(simulate(duration_s=0.2, seed=seed).samples for seed in (0, 9))]
+    assert shown(1, axes) == ["learning", "learning"]
+    assert shown(2, axes * [1, 1e35]) == ["learning", "check"]
+    assert shown(3, axes * 1e35) == ["check", "check"]
+    assert shown(4, axes) == ["learning", "learning"]
+    (folder / "de_2026-01-05.wav").touch()
+    assert shown(4, axes) == ["check", "check"]
+
+
+@pytest.mark.parametrize("date", ["03-04-2026", "3.4.2026 14-30", "03042026", "03_04_2026"])
+def test_a_save_time_counts_only_if_it_fits_the_date_in_the_name(folder, store, date):
+    write(folder, 0)
+    path = write(folder, 1).rename(folder / f"de_{date}.wav")
+    (skipped,) = once(folder, store)
+    assert "the day or the month first" in skipped.error
+    assert [(point.point, point.status) for point in store.points()] == [("de", "check")]
+    os.utime(path, ((saved := datetime(2026, 4, 3, 14, 31, tzinfo=UTC)).timestamp(),) * 2)
+    assert once(folder, store) == []
+    assert [(point.time, point.status) for point in store.points()] == [(saved, "learning")]
+
+
+def test_a_save_time_must_also_fit_a_date_in_the_header(folder, store):
+    samples = "\n".join(map(str, simulate(duration_s=0.1).samples))
+    (folder / "pump.csv").write_text(f"Date,03/04/2026\nSample rate,25600\n{samples}")
+    (skipped,) = once(folder, store)
+    assert "03/04/2026" in skipped.error
+
+
+def test_a_copy_is_a_repeat_but_a_numbered_sensor_is_a_point(folder, store):
+    first = write(folder, 0).rename(folder / "pump 2026-03-01.wav")
+    for mark in (" - Copy", " - Kopie (2)", " copy 2", " (1)"):
+        first.with_stem(first.stem + mark).write_bytes(first.read_bytes())
+    write(folder, 1).rename(first.with_stem(first.stem + " (2)"))
+    assert statuses(store, folder).keys() == {"pump", "pump  (2)"}
+    assert len(store.trend("pump", evidence=False).history) == 1
+
+
 def test_trend_says_when_a_pattern_fits_no_file(folder, register, caplog):
     write(folder, 0)
     register.write_text(REGISTER.replace("de_", "ed_"))

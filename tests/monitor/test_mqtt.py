@@ -15,6 +15,9 @@ from brinell.errors import BrinellError
 from brinell.monitor.feeds import mqtt
 from brinell.monitor.feeds.broker import Broker
 from brinell.monitor.feeds.broker_access import find_access
+from brinell.monitor.feeds.feed import Workers
+from brinell.monitor.store import Store
+from brinell.monitor.watch import watch
 from brinell.simulation.machine import simulate
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -145,6 +148,31 @@ def test_folder_watchers_that_share_a_database_keep_their_connections(
     log = tmp_path / "broker.log"
     wait_until(lambda: log.read_text().count(" as brinell") >= 2)
     assert len(set(re.findall(r" as (brinell\w+)", log.read_text()))) == 2
+
+
+def test_a_point_whose_newest_message_fails_is_not_green(start_broker, tmp_path):
+    def after(*messages):
+        with mosquitto.client() as sensor:
+            for topic, message in messages:
+                sensor.publish(topic, message, qos=1).wait_for_publish()
+        wait_until(lambda: len(broker.inbox.queue) == len(messages))
+        list(watch(feed, store, until=lambda _: True))
+        return {point.point: point.status for point in store.points()}
+
+    def good(hour):
+        return encode(simulate(duration_s=0.2), START + timedelta(hours=hour))
+
+    mosquitto = start_broker()
+    with (
+        Store(tmp_path / "plant.db", writable=True) as store,
+        listening(mosquitto.url, ["#"]) as broker,
+    ):
+        feed = mqtt.MqttFeed(broker, store, ["#"], alarm_topic=None, stated={}, workers=Workers(1))
+        shown = after(("a", "{"), ("a", good(0)), ("b", good(0)), ("b", "{"), ("c", "{"))
+        assert shown == {"a": "learning", "b": "check"}
+        assert after(("b", good(0)), ("c", '{"point": "a"}')) == {"a": "check", "b": "check"}
+        assert after(("a", good(1)), ("b", good(10**6))) == {"a": "learning", "b": "check"}
+        assert after(("b", good(1))) == {"a": "learning", "b": "learning"}
 
 
 def test_bad_messages_and_kills_of_watcher_and_broker_lose_nothing(

@@ -13,7 +13,8 @@ from brinell.errors import BrinellError
 from brinell.io.source import Source
 from brinell.monitor.demo_plant import write_demo_plant
 from brinell.monitor.history.follow import follow
-from brinell.monitor.observing import observe, series_name
+from brinell.monitor.naming import series_name
+from brinell.monitor.observing import observe
 from brinell.monitor.status import worst_first
 from brinell.monitor.store import Store
 from brinell.monitor.trend import trend
@@ -130,7 +131,7 @@ def test_bad_files_are_reported_and_the_rest_is_followed(run, tmp_path):
     result = run("trend", tmp_path, "--rpm", 1480, "--bearing", 6205, "--json", status=1)
     assert [(row["point"], row["status"]) for row in result.rows] == [
         ("pump 2", "alert"),
-        ("pump 1", "ok"),
+        ("pump 1", "check"),
     ]
     assert "pump_2026-01-09.wav" in result.stderr
     assert "undated.wav: no time" in result.stderr
@@ -193,6 +194,9 @@ def test_a_knock_or_another_unit_does_not_move_the_level():
         ("Bearing1_1/acc_00015.csv", "Bearing1_1/acc"),
         ("fan/12.csv", "fan"),
         ("pump2.wav", "pump2"),
+        ("motor_1_2_2030.wav", "motor_1_2_2030"),
+        ("lathe copy.wav", "lathe copy"),
+        ("fan 2026-03-01 - Copy.csv.gz", "fan"),
     ],
 )
 def test_unnamed_points_are_called_after_their_paths(path, name):

@@ -1,24 +1,20 @@
 """From files to the readings of named points."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from brinell.diagnosis.batch import map_recordings
 from brinell.diagnosis.result import Failure
 from brinell.diagnosis.single import diagnose
-from brinell.io.parse.dates import without_time
 from brinell.io.source import Source
+from brinell.monitor.naming import likely_time_s, saved_time, series_name, storable
 from brinell.monitor.reading import Reading, reading_of
 from brinell.recording import Measurement
 
-_COUNTER = re.compile(r"^\d+$|(?<!\d)(0\d{2,}|\d{5,})$")
-_SUFFIXES = re.compile(r"(\.[a-z]\w{0,7})?(\.gz)?$", re.IGNORECASE)
+_LONGEST_CAUSE = 500
 
 
 @dataclass(frozen=True)
@@ -36,11 +32,29 @@ class Observation:
     channel_of: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Unread(Failure):
+    """A snapshot of `point`, or one channel of it, that could not be used.
+
+    It is from about `at_s`. With no time, it follows all that its point has read so far.
+    """
+
+    point: str
+    at_s: float | None = None
+    is_one_channel: bool = False
+
+    @property
+    def cause(self) -> str:
+        """The error, after the last part of the path or topic alone."""
+        error = self.error.removeprefix(str(self.path))
+        named = f"{self.path.name}{': ' * (error == self.error)}{error}"
+        return storable(named)[:_LONGEST_CAUSE]
+
+
 def observe(recording: Measurement, *, live: bool) -> Observation:
     """Diagnose a snapshot. A `live` one is kept, and if it has no time, its file was just saved."""
     if live and recording.path and not recording.time:
-        saved = datetime.fromtimestamp(recording.path.stat().st_mtime).astimezone()
-        recording = replace(recording, time=saved)
+        recording = replace(recording, time=saved_time(recording.path, recording))
     return Observation(
         recording.point or "",
         recording.machine,
@@ -57,7 +71,7 @@ def observe_sources(
     live: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[list[Observation | Failure]]:
+) -> Iterator[list[Observation | Unread]]:
     """Yield what each source holds, in order.
 
     A point with no name is called after its path below `root`. Points that share a file are taken
@@ -78,29 +92,11 @@ def observe_sources(
                 channel_of=source.point if by_channel else None,
             )
             if isinstance(one, Observation)
-            else one
+            else Unread(
+                **vars(one),
+                point=source.point or name,
+                at_s=likely_time_s(source),
+                is_one_channel=by_channel and bool(one.channel),
+            )
             for one in found
         ]
-
-
-def storable(text: object) -> str:
-    """Spell out the bytes of a file's name that are not UTF-8, which SQLite would refuse."""
-    return str(text).encode(errors="backslashreplace").decode()
-
-
-def series_name(source: Source, root: Path) -> str:
-    """Return what the paths of one point's snapshots have in common: all but times and counters.
-
-    >>> series_name(Source(path=Path("plant/pump1/de_2026-03-01T14-30.wav")), Path("plant"))
-    'pump1/de'
-    """
-    try:
-        *folders, file = Path(os.path.relpath(source.path, root)).parts or ("",)
-    except ValueError:  # It is on another drive.
-        _, *folders, file = source.path.absolute().parts
-    stem = _SUFFIXES.sub("", file, count=1)
-    if source.time and without_time(stem) == stem:
-        stem = re.sub(r"\d+$", "", stem)
-    parts = [without_time(part).strip(" ._-") for part in (*folders, stem)]
-    parts[-1] = _COUNTER.sub("", parts[-1]).strip(" ._-")
-    return storable("/".join(filter(None, parts)) or root.resolve().name or "point")

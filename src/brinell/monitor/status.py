@@ -14,6 +14,7 @@ Status = Literal["learning", "ok", "check", "alert", "danger", "stopped", "senso
 EventKind = Literal["acknowledge", "note", "repair"]
 WORST_FIRST = ("danger", "alert", "check", "sensor_fault", "overdue", "stopped", "learning", "ok")
 NOT_RUNNING = ("stopped", "sensor_fault")
+_TROUBLED = ("danger", "alert", "check", "sensor_fault")
 SILENCE = "Readings are overdue: check the sensor, its link and the watcher."
 # A reading or two may be missed, and a fast feed may pause while its link or sender restarts.
 _OVERDUE_INTERVALS = 3
@@ -121,9 +122,18 @@ class PointStatus:
         if now_s <= (self.overdue_at_s or math.inf):
             return self
         reason = SILENCE
-        if self.standing in ("danger", "alert", "check", "sensor_fault"):
+        if self.standing in _TROUBLED:
             reason += f" At the last reading, on {self.time:%Y-%m-%d}: {self.reason}"
         return replace(self, overdue=True, sensor=self.sensor or "silent", reason=reason)
+
+    def with_unread(self, cause: str | None) -> Self:
+        """Return this point after a snapshot, newer than its readings, that could not be used."""
+        if not cause:
+            return self
+        reason = f"Its newest snapshot could not be used. {cause}"
+        if self.standing in _TROUBLED:
+            return replace(self, reason=f"{self.reason} {reason}")
+        return replace(self, status="check", reason=reason)
 
     def to_json(self) -> dict[str, Any]:
         """Return the status as plain values, ready for JSON."""

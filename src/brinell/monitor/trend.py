@@ -11,17 +11,17 @@ from textwrap import shorten
 from typing import Any
 
 from brinell.diagnosis.batch import diagnose_sources
-from brinell.diagnosis.result import Diagnosis, Failure
+from brinell.diagnosis.result import Diagnosis
 from brinell.io.inputs.sources import find_sources
 from brinell.io.source import Source, sharing_files
 from brinell.monitor.history.follow import follow
-from brinell.monitor.observing import Observation, observe_sources, series_name
+from brinell.monitor.naming import series_name
+from brinell.monitor.observing import Observation, Unread, observe_sources
 from brinell.monitor.register import Entry, Register, read_register
 from brinell.monitor.status import NOT_RUNNING, PointTrend, rank_points
 
 log = logging.getLogger(__name__)
 
-_UNREAD = "None of its files could be used."
 _LONGEST_LIST = 200
 
 
@@ -47,26 +47,29 @@ def trend(
     sources = sharing_files(_one_point_for_each_axis(listed))
     root = _common_folder(sources)
     seen: dict[str, list[tuple[Observation, Source]]] = defaultdict(list)
-    failures: dict[str, list[Failure]] = defaultdict(list)
+    failures: dict[str, list[Unread]] = defaultdict(list)
     entries: dict[str, Entry | None] = {}
     outcomes = observe_sources(sources, root=root, jobs=jobs, scheduler=scheduler)
     for done, (row, source, found) in enumerate(zip(listed, sources, outcomes, strict=True), 1):
         for one in found:
-            if isinstance(one, Failure):
-                failures[source.point or series_name(source, root)].append(one)
+            if isinstance(one, Unread):
+                failures[one.point + f" {one.channel}" * one.is_one_channel].append(one)
             else:
                 seen[one.point].append((one, source))
                 # The axes of a point share its row, unless they have their own.
                 entries[one.point] = plant.find(one.point) or plant.find(row.point or "")
         progress(done / len(sources))
 
+    # A file that fails as a whole concerns each of the channels that its point is parted into.
+    firsts = {point: life[0][1] for point, life in seen.items()}
+    wholes = {point: first.point or series_name(first, root) for point, first in firsts.items()}
+    parted = {*wholes.values()} - seen.keys()
     trends, latest = {}, {}
-    for point in seen | failures:
+    for point in [point for point in seen | failures if point not in parted]:
         life = sorted(seen[point], key=lambda pair: pair[0].reading.at_s)
         followed = _follow(point, [one for one, _ in life], entries.get(point))
-        trends[point] = replace(followed, failures=tuple(failures[point]))
-        if not life:
-            trends[point] = replace(trends[point], status="check", reason=_UNREAD)
+        names = dict.fromkeys([point, wholes.get(point, point)])
+        trends[point] = _with_failures(followed, [one for name in names for one in failures[name]])
         if running := [one.reading for one in followed.history if one.status not in NOT_RUNNING]:
             one, source = next(pair for pair in life if pair[0].reading is running[-1])
             latest[point] = replace(source, channel=one.channel, is_read_again=False)
@@ -114,6 +117,12 @@ def _follow(point: str, life: Sequence[Observation], entry: Entry | None) -> Poi
     machine = next((one.machine for one in reversed(life) if one.machine), None)
     readings, events = [one.reading for one in life], entry.events(time.time())
     return follow(point, readings, events, machine=machine, limits=entry.limits)
+
+
+def _with_failures(point: PointTrend, failures: Sequence[Unread]) -> PointTrend:
+    newest_s, cause = max(((one.at_s or 0, one.cause) for one in failures), default=(0, None))
+    is_newest = not point.time or newest_s >= point.time.timestamp()
+    return replace(point, failures=tuple(failures)).with_unread(cause if is_newest else None)
 
 
 def _common_folder(sources: Sequence[Source]) -> Path:

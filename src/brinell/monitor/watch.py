@@ -12,7 +12,8 @@ from brinell.files import locate
 from brinell.machine.geometry import Bearing
 from brinell.monitor.feeds.feed import WAIT_S, Arrival, Feed
 from brinell.monitor.feeds.listing import version_of
-from brinell.monitor.observing import Observation, storable
+from brinell.monitor.naming import storable
+from brinell.monitor.observing import Observation, Unread
 from brinell.monitor.register import Register, read_register
 from brinell.monitor.status import Alarm
 from brinell.monitor.store import Journal, Rejection, Store
@@ -140,6 +141,9 @@ def _record(batch: Sequence[Arrival], journal: Journal) -> list[Alarm | Rejectio
             # A snapshot that ended the loop would be delivered again, and end it again.
             except (ValueError, ArithmeticError) as error:
                 errors.append(explain(error, arrival.origin))
+        for failure in arrival.found:
+            if isinstance(failure, Unread):
+                journal.put_unread(arrival.origin, failure)
         # A file that cannot be read at all now keeps the record of what it gave before.
         if arrival.series and (observed or version):
             journal.record_file(arrival.origin, version, arrival.series, keys)

@@ -67,6 +67,7 @@ class Period:
             status = latest.status if latest else "learning"
             if latest and latest.reading.time == point.time and not point.alarm:
                 standing = []
+                status = "check" if point.status == "check" else status  # A later file failed.
             if standing and status in NOT_RUNNING:
                 status = standing[-1].status
             elif latest and latest.reading.time.timestamp() < repaired_s:

@@ -66,5 +66,8 @@ def render_report(results: Iterable[Reportable], *, notes: Sequence[str] = ()) -
         lives=lives,
         notes=notes,
         links=[f"#point-{number}" for number in range(1, len(lives) + 1)],
-        failures=[*report.failures, *(failure for point in points for failure in point.failures)],
+        failures=[
+            *report.failures,
+            *dict.fromkeys(one for point in points for one in point.failures),
+        ],
     )

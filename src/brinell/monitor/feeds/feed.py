@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from brinell.diagnosis.result import Failure
 from brinell.errors import BrinellError
-from brinell.monitor.observing import Observation
+from brinell.monitor.observing import Observation, Unread
 from brinell.monitor.reading import is_ahead
 from brinell.monitor.register import Register
 
@@ -27,7 +27,8 @@ _CLUSTER_RETRY_S = 120
 class Arrival:
     """What one file or message held. `version` tells one content of `origin` from another.
 
-    A file has a `series`: the name that its point gets where no register gives one.
+    A file has a `series`: the name that its point gets where no register gives one. One that
+    failed and was then removed arrives once more, with no version and nothing `found`.
     """
 
     origin: str
@@ -86,9 +87,12 @@ class Workers:
         return work(None)
 
 
-def unless_ahead(found: Observation | Failure, origin: str) -> Observation | Failure:
+def unless_ahead(
+    found: Observation | Unread, origin: str, saved_s: float | None = None
+) -> Observation | Unread:
     """Refuse a reading from the future, which would stay its point's latest until then."""
-    if isinstance(found, Failure) or not is_ahead(found.reading.time):
+    if isinstance(found, Unread) or not is_ahead(found.reading.time):
         return found
-    error = f"its time, {found.reading.time}, lies in the future. Check the sender's clock."
-    return Failure(Path(origin), found.channel, error)
+    error = f"{origin}: its time, {found.reading.time}, lies in the future. "
+    error += "Check the sender's clock."
+    return Unread(Path(origin), found.channel, error, point=found.point, at_s=saved_s)

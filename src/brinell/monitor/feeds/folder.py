@@ -25,10 +25,12 @@ from brinell.monitor.feeds.feed import (
     unless_ahead,
 )
 from brinell.monitor.feeds.listing import Listing, version_of
-from brinell.monitor.observing import Observation, observe_sources, series_name, storable
+from brinell.monitor.naming import series_name, storable
+from brinell.monitor.observing import Observation, observe_sources
 from brinell.monitor.reading import PLAUSIBLE_YEARS
 from brinell.monitor.register import Register
 from brinell.monitor.store import Store
+from brinell.monitor.store.unread import unread_origins
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +82,8 @@ class FolderFeed:
         # A writer that only paused is most likely to be that of one of the last files.
         self._latest: deque[str] = deque(maxlen=2 * BATCH_ITEMS)
         self._next_scan_s = 0.0
+        self._failed = {path for path in unread_origins(store) if self._is_ours(path)}
+        self._removed: list[str] = []
 
     def follow(self, register: Register) -> None:
         self._register = register
@@ -88,8 +92,7 @@ class FolderFeed:
             self._waits[path] = _Wait(wait.version, 0) if wait.pause_s else wait
         queued = {*self._waits, *(file.path for file in (*self._ready, *self._batch))}
         for (path,) in self._store.db.execute("SELECT path FROM files WHERE version = ''"):
-            is_ours = path not in queued and Path(path).is_relative_to(self._folder)
-            if is_ours and (version := version_of(path)):
+            if path not in queued and self._is_ours(path) and (version := version_of(path)):
                 self._listing.note(path, version)
                 self._queue(path, _Wait(version, 0), is_repeat=True)
 
@@ -100,47 +103,56 @@ class FolderFeed:
             while self._ready and len(self._batch) < BATCH_ITEMS and size < BATCH_BYTES:
                 self._batch.append(heapq.heappop(self._ready))
                 size += int(self._batch[-1].version.split()[0])
+        arrivals = [self._arrival(path, "", []) for path in self._removed]
         if not self._batch:
             time.sleep(WAIT_S if self._listing.has_swept else 0)
-            return []
+            return arrivals
         found = self._workers.run(partial(self._observe, self._batch))
-        arrivals = []
         for file in self._batch:
             if (version := version_of(file.path)) != file.version:
                 self._wait_for(file.path, version)  # Its writer woke up, or it is gone.
                 continue
+            self._failed.discard(file.path)
             if any(isinstance(one, Failure) for one in found[file.path]):
+                self._failed.add(file.path)
                 pause_s = min(max(_FIRST_RETRY_S, 2 * file.pause_s), _LONGEST_RETRY_S)
                 self._waits[file.path] = _Wait(file.version, time.monotonic() + pause_s, pause_s)
-            series = series_name(Source(path=Path(file.path)), self._folder)
-            arrivals.append(Arrival(storable(file.path), file.version, found[file.path], series))
+            arrivals.append(self._arrival(file.path, file.version, found[file.path]))
         if not arrivals:
             self.confirm()
         return arrivals
 
     def confirm(self) -> None:
         self._latest.extend(file.path for file in self._batch)
-        self._batch = []
+        self._batch, self._removed = [], []
 
     def is_drained(self) -> bool:
         is_idle = self._listing.has_swept and not (self._ready or self._batch)
         return is_idle and all(wait.pause_s for wait in self._waits.values())
+
+    def _is_ours(self, path: str) -> bool:
+        return Path(path).is_relative_to(self._folder)
+
+    def _arrival(self, path: str, version: str, found: list[Observation | Failure]) -> Arrival:
+        series = series_name(Source(path=Path(path)), self._folder)
+        return Arrival(storable(path), version, found, series)
 
     def _observe(
         self, files: list[_File], scheduler: str | None
     ) -> dict[str, list[Observation | Failure]]:
         sources = sharing_files(one for file in files for one in self._sources(Path(file.path)))
         found: dict[str, list[Observation | Failure]] = {file.path: [] for file in files}
-        jobs = self._workers.jobs
+        saved_s = {file.path: _saved_s(file.version) for file in files}
         outcomes = observe_sources(
             sources,
             root=self._folder,
             live=True,
-            jobs=jobs,
+            jobs=self._workers.jobs,
             scheduler=scheduler if sources else None,
         )
         for source, results in zip(sources, outcomes, strict=True):
-            found[str(source.path)] += [unless_ahead(one, str(source.path)) for one in results]
+            path = str(source.path)
+            found[path] += [unless_ahead(one, path, saved_s[path]) for one in results]
         return found
 
     def _sources(self, path: Path) -> list[Source]:
@@ -161,7 +173,7 @@ class FolderFeed:
 
     def _look(self) -> None:
         if (start_s := time.monotonic()) >= self._next_scan_s:
-            for path in (*self._listing.new_files(), *self._latest):
+            for path in (*self._listing.new_files(), *self._latest, *self._failed):
                 if self._listing.note(path, version := version_of(path)):
                     self._wait_for(path, version)
             end_s = time.monotonic()
@@ -178,11 +190,17 @@ class FolderFeed:
 
     def _wait_for(self, path: str, version: str | None) -> None:
         self._listing.note(path, version)
+        if not version and path in self._failed:
+            self._failed.remove(path)
+            self._removed.append(path)
         if version and not is_clutter(Path(path)):
             self._waits[path] = _Wait(version, time.monotonic() + self._settle_s)
 
     def _queue(self, path: str, wait: _Wait, *, is_repeat: bool) -> None:
-        named = time_in_name(Path(path))
-        saved_s = int(wait.version.split()[1]) / 1e9
+        named, saved_s = time_in_name(Path(path)), _saved_s(wait.version)
         at_s = named.timestamp() if named and named.year in PLAUSIBLE_YEARS else saved_s
         heapq.heappush(self._ready, _File(is_repeat, at_s, path, wait.version, wait.pause_s))
+
+
+def _saved_s(version: str) -> float:
+    return int(version.split()[1]) / 1e9

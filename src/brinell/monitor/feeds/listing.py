@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from brinell.io.limits import MAX_NESTING
-from brinell.monitor.observing import storable
+from brinell.monitor.naming import storable
 
 log = logging.getLogger(__name__)
 

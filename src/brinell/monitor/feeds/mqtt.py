@@ -24,8 +24,8 @@ from brinell.monitor.feeds.feed import (
     Workers,
     unless_ahead,
 )
-from brinell.monitor.feeds.payload import read_message
-from brinell.monitor.observing import Observation, observe
+from brinell.monitor.feeds.payload import point_of, read_message
+from brinell.monitor.observing import Observation, Unread, observe
 from brinell.monitor.register import Register
 from brinell.monitor.store import Store
 from brinell.parallel import map_in_order
@@ -132,17 +132,19 @@ class MqttFeed:
                 self._store.set_setting(f"topics at {self._broker.name}", json.dumps(topics))
             self._recorded = topics
 
-    def _read(self, message: Message) -> Recording | Failure:
+    def _read(self, message: Message) -> Recording | Unread:
         try:
             return read_message(message.topic, message.payload, self._register, self._stated)
         except Exception as error:
-            return Failure(Path(message.topic), None, explain(error, message.topic))
+            point = point_of(message.topic, message.payload, self._register)
+            return Unread(Path(message.topic), None, explain(error, message.topic), point=point)
 
 
-def _observe(content: Recording | Failure) -> Observation | Failure:
-    if isinstance(content, Failure):
+def _observe(content: Recording | Unread) -> Observation | Unread:
+    if isinstance(content, Unread):
         return content
     try:
         return observe(content, live=False)
     except Exception as error:
-        return Failure(Path(content.name), None, explain(error, content.name))
+        cause = explain(error, content.name)
+        return Unread(Path(content.name), None, cause, point=content.point or "")

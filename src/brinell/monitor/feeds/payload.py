@@ -3,6 +3,7 @@
 import binascii
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,14 +35,7 @@ def read_message(
     >>> recording.point, recording.samples.size
     ('plant/pump', 4)
     """
-    if len(payload) > MAX_BYTES:
-        raise BrinellError(f"the message is over {MAX_BYTES >> 20} MB. Send shorter snapshots.")
-    try:
-        message = json.loads(payload)
-    except (ValueError, RecursionError):
-        message = None
-    if not isinstance(message, dict):
-        raise BrinellError(f"the message is not a JSON object. Send {_EXAMPLE}.")
+    message = _parsed(payload)
     source = Source(path=Path(topic), **{**stated, **_facts(message)})
     if entry := register.for_topic(topic, source.point):
         source = entry.fill(source)
@@ -50,6 +44,28 @@ def read_message(
         raise BrinellError(f"the message has no {missing}. Send {_EXAMPLE}.")
     source = replace(source, point=source.point or topic, tach=None, pulses_per_turn=None)
     return recording_of(_samples(message), rate_hz, source)
+
+
+def point_of(topic: str, payload: bytes | bytearray, register: Register) -> str:
+    """Return the point that a message is meant for, however little of it can be read."""
+    point, entry = None, None
+    with suppress(BrinellError):
+        point = _facts({"point": _parsed(payload).get("point")}).get("point")
+    with suppress(BrinellError):
+        entry = register.for_topic(topic, point)
+    return entry.point if entry else point or topic
+
+
+def _parsed(payload: bytes | bytearray) -> dict[str, Any]:
+    if len(payload) > MAX_BYTES:
+        raise BrinellError(f"the message is over {MAX_BYTES >> 20} MB. Send shorter snapshots.")
+    try:
+        message = json.loads(payload)
+    except (ValueError, RecursionError):
+        message = None
+    if not isinstance(message, dict):
+        raise BrinellError(f"the message is not a JSON object. Send {_EXAMPLE}.")
+    return message
 
 
 def _facts(message: dict[str, Any]) -> dict[str, Any]:

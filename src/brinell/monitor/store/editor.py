@@ -8,7 +8,7 @@ from typing import get_args
 from brinell.errors import BrinellError
 from brinell.io.parse.text import as_name
 from brinell.machine.machine_file import parse_machine
-from brinell.monitor.observing import storable
+from brinell.monitor.naming import storable
 from brinell.monitor.reading import PLAUSIBLE_YEARS, is_ahead
 from brinell.monitor.status import Event, EventKind, with_iso_times
 from brinell.monitor.store import descriptions, rows

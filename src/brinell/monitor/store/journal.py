@@ -9,7 +9,8 @@ from itertools import product, starmap
 from typing import NamedTuple
 
 from brinell.errors import BrinellError
-from brinell.monitor.observing import Observation, storable
+from brinell.monitor.naming import storable
+from brinell.monitor.observing import Observation, Unread
 from brinell.monitor.reading import Reading
 from brinell.monitor.status import NOT_RUNNING, Alarm
 from brinell.monitor.store import descriptions, rows, snapshots
@@ -18,6 +19,7 @@ from brinell.monitor.store.database import Database
 from brinell.monitor.store.notices import last_routes
 from brinell.monitor.store.queries import Rejection
 from brinell.monitor.store.replay import entry_of, events_of, replay
+from brinell.monitor.store.unread import forget_unread, note_unread, unread_since
 from brinell.recording import Measurement, Recording
 
 _SNAPSHOT_EVERY_S = 60
@@ -106,6 +108,10 @@ class Journal:
             point = descriptions.channel_point(self._store, seen.channel_of, seen.channel, point)
         return self.put(point, seen.reading, machine=seen.machine, snapshot=seen.recording)
 
+    def put_unread(self, origin: str, unread: Unread) -> None:
+        for point_id in note_unread(self._store, origin, unread):
+            self.touch(point_id)
+
     def touch(self, point_id: int, from_s: float = math.inf) -> None:
         """Note that a point's history has changed from `from_s` on, or else its name."""
         self._changed_from_s[point_id] = min(from_s, self._changed_from_s.get(point_id, math.inf))
@@ -131,8 +137,10 @@ class Journal:
         """Remove the readings that a file gave before, if it still holds the same recording.
 
         It has then grown, or is read under other facts. If a new recording was saved over the old
-        one, the old readings stay.
+        one, the old readings stay. What it failed with before no longer counts against a point.
         """
+        for point_id in forget_unread(self._store, path):
+            self.touch(point_id)
         times_s = {one.reading.at_s for one in observed}
         checksums = {_checksum(one.recording) for one in observed if one.recording}
         before = self._store.value("SELECT readings FROM files WHERE path = ?", path)
@@ -223,6 +231,7 @@ class Journal:
             "(SELECT id FROM notices WHERE point_id = ?)",
             [point_id],
         )
+        unread_since(self._store, point_id, math.inf)
         for table in _OF_A_POINT:
             self._store.db.execute(f"DELETE FROM {table} WHERE point_id = ?", [point_id])
         self._store.db.execute("DELETE FROM points WHERE id = ?", [point_id])

@@ -12,7 +12,7 @@ from sqlite3 import Row
 import msgspec
 
 from brinell.monitor.history.baseline import LEARNING_READINGS
-from brinell.monitor.observing import storable
+from brinell.monitor.naming import storable
 from brinell.monitor.status import (
     Alarm,
     Event,

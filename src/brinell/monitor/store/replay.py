@@ -24,6 +24,7 @@ from brinell.monitor.store.assumptions import (
 from brinell.monitor.store.database import Database
 from brinell.monitor.store.notices import reconcile
 from brinell.monitor.store.snapshots import SELECT_SNAPSHOTS, measurement_from
+from brinell.monitor.store.unread import unread_since
 
 _CHECKPOINT_EVERY = 256
 _PAGE = 2000
@@ -70,6 +71,7 @@ def replay(store: Database, point_id: int, from_s: float, routes: Sequence[str])
 
     now = after_events(state, events)
     status = status_of(now, point["point"], point["machine"])
+    status = status.with_unread(unread_since(store, point_id, state.at_s))
     if point["retired"]:
         status, routes = replace(status, retired=True), ()
     silent_at_s = status.overdue_at_s

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from brinell.errors import BrinellError
-from brinell.monitor.observing import storable
+from brinell.monitor.naming import storable
 from brinell.monitor.register import Entry
 from brinell.monitor.store import rows
 from brinell.monitor.store.assumptions import corrected_facts, corrected_groups
