@@ -15,7 +15,7 @@ from brinell.monitor.delivery.outbox import Courier
 from brinell.monitor.delivery.senders import notify_senders, webhook_sender
 from brinell.monitor.feeds.feed import NoFeed
 from brinell.monitor.reading import Reading
-from brinell.monitor.store import Journal, Store
+from brinell.monitor.store import Editor, Journal, Store
 from brinell.monitor.watch import watch
 
 DAMAGED = Reading(
@@ -95,6 +95,36 @@ def test_apprise_gets_the_alarm_as_text_that_mentions_no_one(store, receiver):
     with pytest.raises(BrinellError, match="Address 1 to notify") as refusal:
         notify_senders(["nonsense://secret"])
     assert "secret" not in str(refusal.value)
+
+
+def test_of_an_archives_alarms_people_get_those_that_stand_and_programs_all(store):
+    def add(point, first, levels, start=DAMAGED.time, **cells):
+        life = [
+            Reading(time=start + timedelta(days=day), level=level, rate_hz=8e3, **cells)
+            for day, level in enumerate(levels, first)
+        ]
+        with store.transaction():
+            Journal(store, routes=["webhook", "Slack 1"]).add(point, life)
+
+    def due(route):
+        query = "SELECT body FROM deliveries WHERE route = ? AND state = 'waiting' AND retry_s = 0"
+        return sorted(json.loads(body)["point"] for (body,) in store.db.execute(query, [route]))
+
+    failing = [1] * 5 + [3] * 2
+    for point in ("repaired", "settled", "worn"):
+        add(point, 0, failing)
+    add("unplugged", 0, [0], state="dead")
+    add("lately", 0, failing + [1] * 8, start=datetime.now(UTC) - timedelta(days=15))
+    assert due("Slack 1") == ["lately"]
+    Editor(store).reset("repaired")
+    add("settled", 7, [1] * 8)
+    add("unplugged", 1, [1])
+    list(watch(NoFeed(), store, routes=["webhook", "Slack 1"], until=bool))
+    assert due("Slack 1") == ["lately", "worn"]
+    assert due("webhook") == ["lately", "repaired", "settled", "unplugged", "worn"]
+    add("settled", 15, [3])
+    list(watch(NoFeed(), store, routes=["webhook", "Slack 1"], until=bool))
+    assert due("Slack 1") == ["lately", "settled", "worn"]
 
 
 def test_an_alarm_that_failed_at_a_mistyped_address_goes_to_the_corrected_one(store, receiver):

@@ -18,14 +18,18 @@ from brinell.monitor.register import Register, read_register
 from brinell.monitor.status import Alarm
 from brinell.monitor.store import Journal, Rejection, Store
 from brinell.monitor.store.descriptions import list_points, stored_register
-from brinell.monitor.store.notices import last_routes, report_silences, use_routes
+from brinell.monitor.store.notices import (
+    BACKLOG_S,
+    last_routes,
+    release_held,
+    report_silences,
+    use_routes,
+)
 
 log = logging.getLogger(__name__)
 
 # A register that is being saved may lack its last rows, so it must rest before it is read.
 _REGISTER_REST_S = 1.0
-# After a start, a point may only seem silent because its readings are still in the backlog.
-_BACKLOG_S = 600
 
 
 class RegisterFile:
@@ -104,8 +108,11 @@ def watch(
         shared_routes = routes or last_routes(store)
         yield from _catch_up(store, Journal(store, routes=shared_routes))
         is_drained = feed.is_drained()
+        if is_drained and routes:
+            release_held(store)
+        # After a start, a point may only seem silent because its readings are still in the backlog.
         is_due = store.value("SELECT 1 FROM points WHERE silent_at_s < ?", time.time())
-        if is_due and (is_drained or time.monotonic() > start_s + _BACKLOG_S):
+        if is_due and (is_drained or time.monotonic() > start_s + BACKLOG_S):
             with store.transaction():
                 silences = report_silences(store, shared_routes)
             yield from silences

@@ -19,6 +19,12 @@ from brinell.monitor.store.database import Database
 
 # A sensor that fails on and off is reported once in this time.
 _SENSOR_PAUSE_S = DAY_S
+# What is older belongs to an archive: no feed has gone silent, and no one need be woken.
+ARCHIVE_AGE_S = 30 * DAY_S
+# No report waits longer than this for the rest of a feed's backlog.
+BACKLOG_S = 600
+# Programs are given every alarm, and can judge its time. All other routes lead to people.
+_TO_PEOPLE = "route NOT IN ('webhook', 'mqtt')"
 
 
 def last_routes(store: Database) -> list[str]:
@@ -58,7 +64,34 @@ def reconcile(store: Database, point: Row, state: State, routes: Sequence[str]) 
         last_s = _last_sensor_report_s(store, point)
         if last_s < min(state.sensor_since.timestamp(), state.at_s - _SENSOR_PAUSE_S):
             news.append(_report_sensor(store, point, state.time, sensor_fault(state), routes))
+    if not point["retired"]:
+        _spare_people(store, point["id"], state)
     return news
+
+
+def _spare_people(store: Database, point_id: int, state: State) -> None:
+    """Send people an old alarm only if it is not over, which the rest of the backlog may show."""
+    life, old_s = state.life, time.time() - ARCHIVE_AGE_S
+    episode, raised = life.episode, None
+    if episode and not (life.signs_have_gone and episode.last_sign.timestamp() < old_s):
+        raised = episode.steps[0].time
+    query = "SELECT deliveries.id, status, at_s, state FROM notices JOIN deliveries "
+    query += "ON alarm_id = notices.id WHERE point_id = ? AND at_s < ? AND withdrawn_s IS NULL "
+    query += f"AND state != 'sent' AND {_TO_PEOPLE}"
+    for row in store.db.execute(query, [point_id, old_s]).fetchall():
+        since = state.sensor_since if row["status"] == "sensor_fault" else raised
+        if not since or row["at_s"] < since.timestamp():
+            store.update("deliveries", row["id"], state="withdrawn")
+        elif row["state"] == "withdrawn":
+            store.update("deliveries", row["id"], state="waiting", retry_s=time.time() + BACKLOG_S)
+
+
+def release_held(store: Database) -> None:
+    """Let go the old alarms that have waited for the rest of the backlog."""
+    held = "state IN ('waiting', 'refused') AND tries = 0 AND retry_s > 0"
+    if store.value(f"SELECT 1 FROM deliveries WHERE {held}"):
+        with store.transaction():
+            store.db.execute(f"UPDATE deliveries SET retry_s = 0 WHERE {held}")
 
 
 def report_silences(store: Database, routes: Sequence[str]) -> list[Alarm]:
@@ -115,6 +148,9 @@ def _announce(store: Database, point_id: int, alarm: Alarm, routes: Sequence[str
         store.insert(
             "deliveries", queued | {"route": route, "body": rows.delivery_body(alarm_id, alarm)}
         )
+    if alarm.time.timestamp() < time.time() - ARCHIVE_AGE_S:
+        query = f"UPDATE deliveries SET retry_s = ? WHERE alarm_id = ? AND {_TO_PEOPLE}"
+        store.db.execute(query, [time.time() + BACKLOG_S, alarm_id])
     return alarm
 
 

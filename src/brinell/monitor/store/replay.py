@@ -11,7 +11,7 @@ from brinell.errors import BrinellError
 from brinell.monitor.history.follow import advance, after_events, status_of
 from brinell.monitor.history.signs import LevelLimits
 from brinell.monitor.history.states import State
-from brinell.monitor.reading import DAY_S, Reading, reading_of
+from brinell.monitor.reading import Reading, reading_of
 from brinell.monitor.register import Entry
 from brinell.monitor.status import Alarm, Event
 from brinell.monitor.store import rows
@@ -22,14 +22,12 @@ from brinell.monitor.store.assumptions import (
     corrected_groups,
 )
 from brinell.monitor.store.database import Database
-from brinell.monitor.store.notices import reconcile
+from brinell.monitor.store.notices import ARCHIVE_AGE_S, reconcile
 from brinell.monitor.store.snapshots import SELECT_SNAPSHOTS, measurement_from
 from brinell.monitor.store.unread import unread_since
 
 _CHECKPOINT_EVERY = 256
 _PAGE = 2000
-# Readings that have been overdue for longer are an archive's: no feed has gone silent.
-_ARCHIVE_AGE_S = 30 * DAY_S
 _WHATEVER_THE_FACTS = ("level", "kurtosis", "duration_s")
 SELECT_EVENTS = "SELECT events.*, point FROM events JOIN points ON points.id = point_id"
 
@@ -75,7 +73,7 @@ def replay(store: Database, point_id: int, from_s: float, routes: Sequence[str])
     if point["retired"]:
         status, routes = replace(status, retired=True), ()
     silent_at_s = status.overdue_at_s
-    if silent_at_s and silent_at_s < time.time() - _ARCHIVE_AGE_S:
+    if silent_at_s and silent_at_s < time.time() - ARCHIVE_AGE_S:
         silent_at_s = None
     cells = {"pending": 0, "silent_at_s": silent_at_s, "memory": rows.to_json(state)}
     store.update("points", point_id, **rows.status_cells(status), **cells)
