@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from brinell.diagnosis.result import Finding
 from brinell.physics.condition.levels import Levels
 from brinell.physics.condition.sensor import Sensor
+from brinell.physics.condition.steadiness import Surge
 from brinell.physics.sources.logger import Glitch
 from brinell.recording import Measurement, Recording
 from brinell.units import plain
@@ -58,6 +59,31 @@ def sensor_findings(recording: Recording, sensor: Sensor, levels: Levels) -> Ite
             why=f"The signal is frozen for {sensor.dropout_share:.0%} of the time.",
             advice="Check the cable and the logger, and measure again.",
         )
+    if sensor.is_drifting:
+        yield Finding(
+            kind="ski_slope",
+            urgency="check",
+            title="The sensor drifts",
+            why=f"Its offset swings slowly, which reads as {plain(levels.velocity_mm_s or 0)} "
+            "mm/s. No machine moves like that, so the velocity was not judged.",
+            advice="Fix the sensor and its cable firmly, let it settle, and measure again. A blow, "
+            "an overload or a change of temperature also makes it drift.",
+        )
+
+
+def surge_finding(surge: Surge) -> Finding:
+    when = f"At {plain(surge.at_s, 2)} s"
+    over_usual = f"{plain(surge.ratio, 2)} times that of the quieter parts"
+    return Finding(
+        kind="unsteady",
+        urgency="watch" if surge.velocity_mm_s else "check",
+        title="The vibration is not steady",
+        why=f"{when} the velocity reaches {plain(surge.velocity_mm_s, 2)} mm/s, {over_usual}."
+        if surge.velocity_mm_s
+        else f"{when} the level is {over_usual}, so the averages say little.",
+        advice="Measure again in steady running, with the sensor fixed firmly. If the machine "
+        "was not started, stopped or knocked, look for what changed at that moment.",
+    )
 
 
 def glitch_finding(glitch: Glitch, unit: str | None) -> Finding:

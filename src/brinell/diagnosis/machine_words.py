@@ -203,6 +203,31 @@ WORDS = {
         "follows the flow and the inlet pressure. If neither changes it, the bearing may be worn "
         "all round.",
     ),
+    "heavy_knock": Words(
+        "impacts",
+        "Heavy impacts",
+        "",
+        "Impacts of up to {size} g repeat at {hz} Hz, in step with the machine.",
+        "Look for a vane that strikes the casing, or for teeth that are worn or run dry. Pistons "
+        "and cams may strike so hard when they are sound, so follow such a machine over time.",
+    ),
+    "mains_knock": Words(
+        "electrical",
+        "Heavy impacts in step with the mains",
+        "",
+        "Impacts of up to {size} g repeat at {hz} Hz, which is the mains' rate.",
+        "Lift the sensor off the machine. If they stay, its cable picks them up. If they go, look "
+        "for loose laminations or windings in the motor.",
+    ),
+    "loud": Words(
+        "acceleration",
+        "High acceleration",
+        "",
+        "Beside the machine's known lines, there is {size} g RMS of high-frequency vibration.",
+        "Check the lubrication, and listen for a squealing seal, a leak or cavitation. If the "
+        "machine has gears, describe it. A sensor that rings at its own resonance looks the same.",
+        _DESCRIBE,
+    ),
     "hum": Words(
         "hum",
         "Mains hum",

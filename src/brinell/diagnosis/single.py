@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from brinell.diagnosis.bearing_findings import bearing_findings, certainty_of, damaged_bearing
 from brinell.diagnosis.conclusion import conclude
-from brinell.diagnosis.findings import glitch_finding, sensor_findings
+from brinell.diagnosis.findings import glitch_finding, sensor_findings, surge_finding
 from brinell.diagnosis.machine_findings import machine_findings, severity_finding
 from brinell.diagnosis.predictions import with_prediction
 from brinell.diagnosis.result import Diagnosis, Finding
@@ -17,6 +17,7 @@ from brinell.physics.analysis import analyse
 from brinell.physics.condition.levels import overall_levels, with_velocity
 from brinell.physics.condition.sensor import Sensor, check_sensor
 from brinell.physics.condition.stage import damage_stage
+from brinell.physics.condition.steadiness import find_surge
 from brinell.physics.evidence import BearingEvidence
 from brinell.physics.sources.logger import Glitch, without_glitches
 from brinell.physics.symptoms import spectrum_of
@@ -86,7 +87,14 @@ def _by_physics(
     evidence = _discounted(evidence, sensor, trouble)
     stage = damage_stage(evidence, levels, spectrum)
     findings = list(bearing_findings(evidence, stage))
+    if sensor.is_drifting:
+        levels = replace(
+            levels, velocity_mm_s=None, velocity_band_hz=None, displacement_um=None, zone=None
+        )
     if sensor.state == "running":
+        # A damaged bearing's impacts come and go by themselves.
+        if not (evidence.detected or sensor.is_drifting) and (surge := find_surge(recording)):
+            trouble.append(surge_finding(surge))
         others, lines = machine_findings(recording, spectrum, levels, evidence, recording)
         findings, evidence = findings + others, replace(evidence, lines=lines)
     elif sensor.state == "stopped" and (severity := severity_finding(recording, levels)):

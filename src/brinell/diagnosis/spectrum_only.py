@@ -151,7 +151,10 @@ def _without_damage(
         why = "The spectrum ends too low, or its lines are too far apart, for the bearing's tones."
         advice = "Export one that reaches 20 times the shaft's speed, with 400 lines or more."
         return unknown(why, advice), "too_narrow"
-    why = "The spectrum has no series of the bearing's tones, but it cannot rule out damage."
+    why = (
+        "No series of the bearing's tones stands apart from the machine's own lines, but a "
+        "spectrum cannot rule out damage."
+    )
     if (best := max(tones.families, key=lambda family: family.score)).score >= DAMAGE_SCORE:
         why = f"The spectrum has tones of the {PART_NAMES[best.part]}, as many sound bearings do. "
         if levels.velocity_mm_s is None and not spectrum.is_envelope:

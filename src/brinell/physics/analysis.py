@@ -95,7 +95,7 @@ def conclude(
         race_tones=tones,
         impacts=tuple(_impacts(found, row, speed) for row in unexplained),
         knocks=tuple(
-            _impacts(found, row, speed) for row in decision.known if kept.hypotheses[row].line
+            _impacts(found, row, speed) for row in (*decision.known, *decision.suspected_knocks)
         ),
         is_irregular=decision.is_irregular,
         plots=make_plots(recording, found, [*named, *unexplained, *decision.suspects], len(named))

@@ -15,10 +15,12 @@ BELIEVED = 0.0
 SUSPECTED = -1.0
 # To doubt the user's speed takes more, since another shaft may well be louder than this one.
 CONVINCING = 1.5
+# A bearing slips, so that its rates seldom lie this near a multiple of another source's.
+_LOCKED = 0.002
 # Fewer turns cannot rule a defect out.
 FEWEST_TURNS = 15
-# Few housings ring much below this.
-RINGING_HZ = 2000.0
+# Housings ring from about 2 to 6 kHz. Cut off below this, one plain fault in twelve is lost.
+RINGING_HZ = 3000.0
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,16 @@ class Decision:
     """The hypotheses that are believed, as rows of those that were scored, likeliest first.
 
     No two of them rest on the same lines. `suspects` fall short of belief, or may lie hidden under
-    a `known` source's lines. `speed` is the likeliest within the stated bounds. A `rival` speed
-    lies outside them, and is likelier still.
+    a `known` source's lines, and `suspected_knocks` are known sources that fall short of it.
+    `speed` is the likeliest within the stated bounds. A `rival` speed lies outside them, and is
+    likelier still.
     """
 
     defects: list[int]
     known: list[int]
     impacts: list[int]
     suspects: list[int]
+    suspected_knocks: list[int]
     is_irregular: bool
     speed: Speed | None
     rival: Speed | None
@@ -96,6 +100,7 @@ def decide(found: Examination, odds: Floats) -> Decision:
         known=_claim(found, known, accepted),
         impacts=_claim(found, impacts, accepted),
         suspects=[*masked, *suspects],
+        suspected_knocks=_claim(found, of(suspected, "knock", "mains"), accepted),
         is_irregular=bool(of(believed, "irregular")),
         speed=speed,
         rival=rival,
@@ -110,6 +115,8 @@ def _owns(found: Examination, odds: Floats, owner: int, defect: int) -> bool:
         return source.is_described or (
             source.kind != "impacts" and bool(odds[owner] > odds[defect])
         )
+    if _is_overtone(found, owner, defect):
+        return True
     if odds[owner] <= odds[defect]:
         return False
     if source.kind == "impacts":
@@ -121,8 +128,18 @@ def _owns(found: Examination, odds: Floats, owner: int, defect: int) -> bool:
     )
 
 
+def _is_overtone(found: Examination, owner: int, defect: int) -> bool:
+    """Whether a defect's lines are just a knock's harmonics, which two knocks in a turn lift."""
+    source, one = found.kept.hypotheses[owner], found.kept.hypotheses[defect]
+    times = round(one.rate_hz / source.rate_hz)
+    is_locked = abs(times * source.rate_hz / one.rate_hz - 1) < _LOCKED
+    return source.kind == "knock" and bool(one.view) and times > 1 and is_locked
+
+
 def _may_hide(found: Examination, odds: Floats, owner: int, defect: int) -> bool:
-    """Whether a race's defect could lie under a source that is less likely, or not tied down."""
+    """Whether a defect could lie under a source that is less likely, or not tied down."""
+    if _is_overtone(found, owner, defect) and odds[defect] >= SUSPECTED:
+        return True
     source = found.kept.hypotheses[owner]
     is_tied_down = source.line and source.speed and source.speed.is_measured
     return found.kept.hypotheses[defect].is_race and bool(

@@ -146,9 +146,9 @@ class BearingEvidence:
 
     `probability` is that of the verdict being right.
     `bearing` is the geometry that fits the verdict best. `impacts` are unexplained, and `knocks`
-    keep step with the machine. `roughness` is the envelope's floor over that of Gaussian noise, and
-    `is_irregular` tells that impacts with no rate raise it. `needs` names the facts that the advice
-    asks for.
+    keep step with the machine or the mains. `roughness` is the envelope's floor over that of
+    Gaussian noise, and `is_irregular` tells that impacts with no rate raise it. `needs` names the
+    facts that the advice asks for.
     """
 
     verdict: Verdict

@@ -61,8 +61,7 @@ def examine(recording: Recording) -> Examination:
     shaft_hz = (stated.low_hz, stated.high_hz) if stated else _USUAL_SHAFT_HZ
     fastest_hz = _top_order(recording) * shaft_hz[1]
     spectra = _steady_spectra(recording, shaft_hz, fastest_hz, clock)
-    orders = [line.order for line in recording.machine_lines() if line.kind == "shaft"]
-    speeds = candidate_speeds(spectra, stated, orders) if stated else []
+    speeds = candidate_speeds(spectra, stated, recording.machine_lines()) if stated else []
     drift = spectra.clock.drift if spectra.clock and not spectra.clock.smears_mains else 0.0
     facts: Facts = recording
     if recording.drivetrain and speeds and speeds[0].is_measured:

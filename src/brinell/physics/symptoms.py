@@ -6,12 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from brinell.arrays import Floats
+from brinell.arrays import Bools, Floats
 from brinell.physics.condition.levels import Levels, as_velocity
-from brinell.physics.condition.severity import BAND_HZ, LIMITS, STRICTEST, limits_of, slowest_hz
+from brinell.physics.condition.severity import BAND_HZ, band_hz, slowest_hz, zone_c_mm_s
 from brinell.physics.evidence import BearingEvidence, LineEvidence
 from brinell.physics.peaks import explain, tuned_lines
-from brinell.physics.sources import belt, fluid, gear, knocks, motor, named, shaft, thresholds
+from brinell.physics.sources import (
+    belt,
+    fluid,
+    gear,
+    harshness,
+    knocks,
+    motor,
+    named,
+    shaft,
+    thresholds,
+)
 from brinell.physics.sources.lines import (
     UNDESCRIBED,
     Line,
@@ -40,6 +50,9 @@ _TONAL_KURTOSIS = 2.2
 _NEARLY_ALL, _1X_OVER_NOISE = 0.85, 0.35
 # A shaft that strays by less than this part of a turn leaves even its 50th order sharp.
 _STEADY_TURNS = 0.02
+# Tones count from here, which is below the standard's band, or from just under a slower shaft.
+_LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT = 2.0, 0.9
+_SLOPE_REACH = 3  # times the band's lower edge, where a sensor drifts
 
 
 @dataclass(frozen=True)
@@ -57,11 +70,9 @@ class Inspection:
 def spectrum_of(recording: Recording, levels: Levels, *, is_damaged: bool) -> LowSpectrum | None:
     """Return as much of the spectrum as can hold a symptom, since its top costs the most time."""
     machine, unit = recording.drivetrain, find_unit(recording.unit)
-    is_loud = False
-    if unit and unit.quantity == "acceleration":
-        is_loud = levels.rms * unit.in_si / STANDARD_GRAVITY > fluid.LEAST_NOISY_G
-    elif unit and unit.quantity == "velocity":
-        is_loud = True
+    is_loud = levels.in_g(levels.rms) > fluid.LEAST_NOISY_G or (
+        unit and unit.quantity == "velocity"
+    )
     is_tonal = (levels.kurtosis or 3) < _TONAL_KURTOSIS
     is_whole = machine or recording.lines or (not is_damaged and (is_loud or is_tonal))
     segment_s = max(
@@ -84,7 +95,7 @@ def inspect(
     recording: Recording | None = None,
 ) -> Inspection:
     """Look at a `spectrum` in the measurement's own unit, and for knocks at the `recording`."""
-    limit_mm_s = (limits_of(facts) or LIMITS[STRICTEST]).velocity_mm_s[1]
+    limit_mm_s = zone_c_mm_s(facts)
     if _is_quiet(facts, spectrum, levels, evidence, limit_mm_s):
         return Inspection()
     shaft_hz = shaft.known_shaft_hz(facts, evidence)
@@ -95,12 +106,13 @@ def inspect(
     measured = tuple(named.measure(line, spectrum, shaft_hz) for line in facts.lines if shaft_hz)
     if shaft_hz and shaft_hz < _FEWEST_BINS_PER_ORDER * spectrum.step_hz:
         noise = _noise(facts, spectrum, evidence, shaft_hz)
+        noise += _harsh(noise, spectrum, levels, evidence, (), shaft_hz)
         return Inspection(tuple(noise), measured, is_too_short=True)
 
     # With no unit, the likeliest reading is an acceleration, and only proportions count.
     velocity = as_velocity(spectrum.of_tones(), facts.unit)
     tones = velocity or spectrum.of_tones().integrated(1)
-    sizes = np.sqrt(tones.power) * (tones.freqs_hz >= max(2, spectrum.band_hz[0]))
+    sizes = np.sqrt(tones.power) * _are_the_machines(facts, spectrum, levels)
     least = _SMALLEST_PEAK * (limit_mm_s if velocity else sizes.max(initial=0))
     chosen = np.argsort(-sizes)[: min(_MOST_PEAKS, np.count_nonzero(sizes > least))]
     drift = 0.0 if evidence.speed_source == "tachometer" else evidence.speed_drift
@@ -121,7 +133,45 @@ def inspect(
         else None
     )
     symptoms += [knock] if knock else _noise(facts, spectrum, evidence, shaft_hz)
+    symptoms += _harsh(symptoms, spectrum, levels, evidence, peaks, shaft_hz)
     return Inspection(tuple(symptoms), measured)
+
+
+def _lowest_hz(facts: Facts) -> float:
+    return min(_LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT * (slowest_hz(facts) or math.inf))
+
+
+def _are_the_machines(facts: Facts, spectrum: LowSpectrum, levels: Levels) -> Bools:
+    """Mark the tones that are not a sensor's drift, whose slope may reach into the band."""
+    freqs_hz = spectrum.tones.freqs_hz
+    is_real = freqs_hz >= max(_lowest_hz(facts), spectrum.band_hz[0])
+    is_drifting = levels.has_unit_of_motion and levels.velocity_mm_s is None
+    slope_hz = band_hz(facts)[0] * (_SLOPE_REACH if is_drifting else 1)
+    for at in np.flatnonzero(is_real & (freqs_hz < slope_hz)):
+        is_real[at] = spectrum.is_clear_of_slope(freqs_hz[at])
+    return is_real
+
+
+def _harsh(
+    symptoms: Sequence[Symptom],
+    spectrum: LowSpectrum,
+    levels: Levels,
+    evidence: BearingEvidence,
+    peaks: Sequence[SpectrumPeak],
+    shaft_hz: float | None,
+) -> list[Symptom]:
+    """Return large acceleration, unless something that was found already accounts for it."""
+    is_named = any(one.is_raised and one.spectrum != "velocity" for one in symptoms)
+    if is_named or evidence.detected or evidence.impacts or evidence.is_irregular:
+        return []
+    # The spectrum leaves out a sensor's drift, which the overall RMS holds.
+    peak_g, rms_g = (
+        levels.in_g(size or 0) for size in (levels.peak, spectrum.rms(BAND_HZ[0], math.inf))
+    )
+    found = harshness.symptoms(
+        evidence.knocks, peaks, peak_g=peak_g, rms_g=rms_g, shaft_hz=shaft_hz
+    )
+    return list(found)
 
 
 def _is_quiet(
@@ -135,11 +185,9 @@ def _is_quiet(
     is_whole = facts.drivetrain or facts.lines or spectrum.band_hz[1] > BAND_HZ[1]
     if is_whole or (knocks.are_likely(levels, evidence) and not evidence.detected):
         return False
-    if levels.velocity_mm_s is not None:
-        return (
-            levels.velocity_mm_s < thresholds.UNEXPLAINED * limit_mm_s
-            and not levels.displacement_um
-        )
+    if velocity := as_velocity(spectrum, facts.unit):
+        most_mm_s = velocity.rms(_lowest_hz(facts), BAND_HZ[1])
+        return most_mm_s < thresholds.UNEXPLAINED * limit_mm_s and not levels.displacement_um
     return bool(spectrum.power.sum() < (_1X_OVER_NOISE * levels.rms / 2) ** 2)
 
 
@@ -210,8 +258,8 @@ def _unexplained(
     can_tell = bool(shaft_hz) and not evidence.detected
     is_raised = can_tell and strays[0].amplitude >= least_mm_s
     yield Symptom(sign="tone" if shaft_hz else "no_speed", is_raised=is_raised, peaks=(strays[0],))
-    whine = max(strays, key=lambda peak: peak.amplitude * peak.frequency_hz)
-    whine_g = whine.amplitude * 2 * math.pi * whine.frequency_hz / _MM_S2_IN_G
+    whine = max(strays, key=lambda peak: peak.in_g)
+    whine_g = whine.in_g
     is_loud = can_tell and not is_raised and whine_g >= fluid.noise_limit_g(shaft_hz) / 2
     if is_loud and whine_g >= dominant * _in_g(spectrum, facts.unit, (BAND_HZ[0], math.inf)):
         yield Symptom(

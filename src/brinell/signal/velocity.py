@@ -9,12 +9,19 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.signal.fourier import fast_length_within, rfft
+from brinell.signal.spectrum import power_of, taper
 from brinell.signal.tones import Tones, find_tones
+from brinell.signal.windows import cut_windows
 
 SEGMENT_S = 4.0
 _FEWEST_SAMPLES = 16
 # A tone of fewer cycles cannot be told from drift.
 _FEWEST_CYCLES = 2
+_POINTS_PER_CYCLE = 2.5
+_HANN_POWER = 3 / 8
+# A tone has this many times the median power from half its frequency to one and a half times it,
+# which is then mostly not its own. A slope of noise does that once in a million bins.
+_OVER_SLOPE, _FEWEST_SLOPE_BINS = 25, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,13 @@ class LowSpectrum:
     def of_tones(self) -> Self:
         """Return the spectrum that has one bin for each tone, and no noise."""
         return replace(self, freqs_hz=self.tones.freqs_hz, power=self.tones.power)
+
+    def is_clear_of_slope(self, tone_hz: float) -> bool:
+        """Whether a tone is no mere ripple on the slope that a sensor's drift makes."""
+        near = self.power[np.abs(self.freqs_hz - tone_hz) <= (tone_hz + self.step_hz) / 2]
+        own = self.power[np.abs(self.freqs_hz - tone_hz) <= self.step_hz].max(initial=0)
+        is_wide = near.size >= _FEWEST_SLOPE_BINS
+        return is_wide and bool(own > _OVER_SLOPE * np.sort(near)[near.size // 2])
 
     def of_noise(self) -> Self:
         return replace(self, power=self.tones.floor)
@@ -90,14 +104,36 @@ def low_spectrum(
     return LowSpectrum((bins + offsets) * step_hz, mean_square, step_hz, band_hz)
 
 
-def _without_drift(segment: Floats) -> Floats:
-    ramp, mean_weights, slope_weights = _line_fit(segment.size)
-    centred: Floats = segment - np.einsum("i,i", segment, mean_weights)
-    centred -= np.einsum("i,i", centred, slope_weights) * ramp
+def frame_spectra(
+    samples: Floats, rate_hz: float, length: int, *, top_hz: float
+) -> tuple[Floats, LowSpectrum]:
+    """Return the middles, in seconds, of frames that overlap by half, and a spectrum of each.
+
+    Its `power` has a row for each frame. It is only rough near `top_hz`, since samples are first
+    averaged in runs to save time.
+    """
+    run = max(int(rate_hz / (_POINTS_PER_CYCLE * top_hz)), 1)
+    means = cut_windows(samples, run) @ np.full(run, 1 / run, samples.dtype)
+    length = fast_length_within(length // run)
+    count, spare = 2 * means.size // length, means.size - length
+    starts = np.arange(count) * spare // max(count - 1, 1)
+    frames = _without_drift(means[starts[:, None] + np.arange(length)]) * taper(length, 0.5)
+    step_hz = rate_hz / run / length
+    spectra = rfft(frames, bins=int(top_hz / step_hz) + 1)
+    power = power_of(spectra).astype(float) * (2 / _HANN_POWER / length**2)
+    freqs_hz = np.arange(power.shape[1]) * step_hz
+    times_s = (starts + length / 2) * run / rate_hz
+    return times_s, LowSpectrum(freqs_hz, power, step_hz, (_FEWEST_CYCLES * step_hz, top_hz))
+
+
+def _without_drift(segments: Floats) -> Floats:
+    ramp, mean_weights, slope_weights = _line_fit(segments.shape[-1])
+    centred: Floats = segments - np.einsum("...i,i", segments, mean_weights)[..., None]
+    centred -= np.einsum("...i,i", centred, slope_weights)[..., None] * ramp
     return centred
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _line_fit(length: int) -> tuple[Floats, Floats, Floats]:
     """Return a ramp and the weights that fit a line. They taper, so that tones barely tilt it."""
     ramp = np.linspace(-1, 1, length, dtype=np.float32)

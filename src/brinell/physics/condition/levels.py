@@ -9,7 +9,7 @@ from brinell.arrays import Floats
 from brinell.physics.condition.severity import BAND_HZ, Zone, band_hz, limits_of, slowest_hz
 from brinell.recording import Facts, Recording
 from brinell.signal.velocity import LowSpectrum
-from brinell.units import find_unit
+from brinell.units import STANDARD_GRAVITY, find_unit
 
 _BLOCK = 1 << 16
 _INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}
@@ -45,6 +45,13 @@ class Levels:
         unit = find_unit(self.unit)
         return unit is not None and unit.quantity in _INTEGRATIONS
 
+    def in_g(self, value: float) -> float:
+        """Return a value in this `unit` as g, or 0 if the unit is no acceleration."""
+        unit = find_unit(self.unit)
+        return (
+            value * unit.in_si / STANDARD_GRAVITY if unit and unit.quantity == "acceleration" else 0
+        )
+
 
 def blocks(samples: Floats) -> list[Floats]:
     """Return views that fit in cache, so that a long recording is never copied whole."""
@@ -78,6 +85,7 @@ def with_velocity(levels: Levels, facts: Facts, spectrum: LowSpectrum | None) ->
     # Part of the band gives a lower bound: enough to condemn a machine, but it clears one only
     # if it holds the shaft's first harmonics, where nearly all velocity lies.
     covers_low = low_hz <= max(lowest_hz, slowest_hz(facts) or 0)
+    covers_low &= low_hz <= (facts.rpm or math.inf) / 60
     covers_high = high_hz >= highest_hz or 0 < 10 * (facts.rpm or 0) / 60 <= high_hz
     return replace(
         levels,

@@ -58,6 +58,11 @@ def limits_of(facts: Facts) -> Limits | None:
     return LIMITS[facts.machine_class] if facts.machine_class else None
 
 
+def zone_c_mm_s(facts: Facts) -> float:
+    """Return the velocity at which zone C begins. Without a class, it is the strictest one's."""
+    return (limits_of(facts) or LIMITS[STRICTEST]).velocity_mm_s[1]
+
+
 def slowest_hz(facts: Facts) -> float | None:
     """Return the lowest speed that any of the machine's shafts is stated to have."""
     rpm = facts.rpm or (facts.rpm_range or (None,))[0]

@@ -14,7 +14,7 @@ from brinell.physics.condition.levels import Levels, as_velocity
 from brinell.physics.condition.severity import BAND_HZ
 from brinell.physics.evidence import BearingEvidence, FamilyEvidence
 from brinell.signal.velocity import LowSpectrum
-from brinell.units import STANDARD_GRAVITY, find_unit
+from brinell.units import find_unit
 
 # From this modulation depth on, the signal's peaks are the impacts themselves.
 _PLAIN_DEPTH = 0.3
@@ -32,6 +32,14 @@ def is_faint(family: FamilyEvidence) -> bool:
     return family.plain_depth < _PLAIN_DEPTH * (2 if family.part == "cage" else 1)
 
 
+def at_ordinary_speed(peak_g: float, shaft_hz: float | None) -> float:
+    """Return the size that these impacts would have at the nearest ordinary speed."""
+    if not shaft_hz:
+        return peak_g
+    ordinary_hz = min(max(shaft_hz, _ORDINARY_HZ[0]), _ORDINARY_HZ[1])
+    return peak_g * math.pow(ordinary_hz / shaft_hz, _SPEED_EXPONENT)
+
+
 def damage_stage(
     evidence: BearingEvidence, levels: Levels, spectrum: LowSpectrum | None
 ) -> int | None:
@@ -47,10 +55,7 @@ def damage_stage(
     shaft_hz = family.shaft_hz or _ORDINARY_HZ[0]
     # Where the impacts modulate the signal only a little, most of it is something else's.
     share = min(family.plain_depth / _PLAIN_DEPTH, 1)
-    peak_g = (levels.peak or 0) * unit.in_si / STANDARD_GRAVITY * (unit.quantity == "acceleration")
-    impacts_g = (
-        share * peak_g * (float(np.clip(shaft_hz, *_ORDINARY_HZ)) / shaft_hz) ** _SPEED_EXPONENT
-    )
+    impacts_g = share * at_ordinary_speed(levels.in_g(levels.peak or 0), shaft_hz)
     floor_mm_s = share * floor.rms(*BAND_HZ)
     spread_mm_s = math.hypot(_own_mm_s(tones, family, shaft_hz), floor_mm_s)
     if impacts_g >= _VERY_LARGE_G or (impacts_g >= _SHOWING_G and spread_mm_s >= _FAR_SPREAD_MM_S):

@@ -22,7 +22,7 @@ from brinell.signal.synchronous import by_turn_and_angle, follow_tone
 _KNOCKING_KURTOSIS = 3.5  # noise has 3
 _MESH_OVER_NEIGHBOURS = 4
 # As modulation depths. Public recordings of sound gears reach 0.35, and of an eccentric one 0.7.
-_RATTLE_DEPTH, _GEAR_RATTLE_DEPTH = 0.5, 0.8
+RATTLE_DEPTH, _GEAR_RATTLE_DEPTH = 0.5, 0.8
 _ANGLES = 40
 _FEWEST_TURNS = 6
 _ORDER = 32
@@ -34,8 +34,10 @@ _BAND_EDGES_HZ = (200, 1000, 4000, np.inf)
 # A damaged tooth is past within a fifth of a turn. An eccentric wheel or a load zone swells slowly,
 # and sound gears in public recordings are rough all round, with at most 79% in any fifth.
 _KNOCK_ANGLES, _KNOCK_SHARE = 8, 0.83
-# Twice as loud as any of those gears, a knock may ring for twice as long.
+# Twice as loud as any of those gears, knocks may fill twice as many angles, anywhere in the turn.
 _LOUD_KNOCK = 25.0
+# More bursts in a turn than this are vanes' or a coupling's. Each has this share of the loudest.
+_MOST_BURSTS, _BURST_SHARE = 3, 0.1
 _WANDER = 0.02
 _TONE_BINS, _TONE_WIDTH = 6, 0.002
 # A minute holds turns enough for any shaft in the standard's scope.
@@ -84,7 +86,7 @@ def _rattle(evidence: BearingEvidence, wheels: set[str]) -> Symptom | None:
         line = knock.source
         if not line or line.kind not in ("shaft", "belt"):
             continue  # Vanes, pistons and teeth are meant to strike.
-        if knock.depth >= (_GEAR_RATTLE_DEPTH if wheels else _RATTLE_DEPTH):
+        if knock.depth >= (_GEAR_RATTLE_DEPTH if wheels else RATTLE_DEPTH):
             return Symptom(
                 sign="rattle" if line.kind == "shaft" else "belt_rattle",
                 is_raised=True,
@@ -181,11 +183,14 @@ def _clocks(
 
 
 def _knock_size(power: Floats) -> float:
-    """Return the loudest angle over the median one, or 0 unless it is one short burst."""
+    """Return the loudest angle over the median one, or 0 unless it lies in short bursts."""
     # Without the loudest turns at each angle, so that one blow on the housing counts for nothing.
     average = np.sort(power, axis=0)[: -max(len(power) // 10, 1)].mean(axis=0)
     usual = float(np.median(average))
     excess = np.maximum(average - usual, 0)
     size, sums = float(average.max()) / (usual or np.inf), np.cumsum(np.r_[0, excess, excess])
-    width = 2 * _KNOCK_ANGLES if size >= _LOUD_KNOCK else _KNOCK_ANGLES
-    return size if (sums[width:] - sums[:-width]).max() >= _KNOCK_SHARE * excess.sum() else 0.0
+    held = (sums[_KNOCK_ANGLES:] - sums[:-_KNOCK_ANGLES]).max()
+    is_burst = excess > _BURST_SHARE * excess.max()
+    if size >= _LOUD_KNOCK and np.sum(is_burst & ~np.roll(is_burst, 1)) <= _MOST_BURSTS:
+        held = np.sort(excess)[-2 * _KNOCK_ANGLES :].sum()
+    return size if held >= _KNOCK_SHARE * excess.sum() else 0.0

@@ -7,6 +7,7 @@ from typing import Literal
 
 from brinell.machine.drivetrain import Machine, Shaft
 from brinell.physics.amplitudes import SpectrumKind
+from brinell.units import STANDARD_GRAVITY
 
 PeakKind = Literal[
     "shaft",
@@ -62,6 +63,11 @@ class SpectrumPeak:
     line: Line | None = field(default=None, repr=False)
     harmonic: float = 0
     rival: "Line | None" = field(default=None, repr=False)
+
+    @property
+    def in_g(self) -> float:
+        """The acceleration of a peak whose `amplitude` is in mm/s."""
+        return self.amplitude * 2 * math.pi * self.frequency_hz / (1000 * STANDARD_GRAVITY)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,6 +41,7 @@ _SEARCHED_SAMPLES = 1 << 15
 _MULTIPLES = 16  # of a period, over which the autocorrelation is summed
 _RECURS_SIGMAS = 4.2  # about the most that noise reaches among the periods
 _NEARLY_AS_WELL = 0.7  # a part of the best period that recurs so well is the true one
+_IMPACTS_IN_STEP, _LEAP_BETWEEN = (2, 3, 5), 0.4
 _ORDER = 32  # of the linear prediction
 _SHORTEST_BUFFER, _FEWEST_BUFFERS = 48, 8
 # In the size of the prediction error, over many buffers, against that just before.
@@ -93,7 +94,7 @@ def at_buffer_rate(
 ) -> Bools:
     """Mark the rates whose lines are a buffer's. Lost samples cannot be put back, so some stay."""
     marked = np.zeros(rates_hz.size, bool)
-    for period in filter(None, (glitch.period_samples for glitch in glitches)):
+    for period in filter(None, (one.period_samples for one in glitches if not one.is_slight)):
         off_hz = np.abs(rates_hz[:, None] - _BUFFER_MULTIPLES * sample_rate_hz / period)
         marked |= off_hz.min(axis=1) < step_hz
     return marked
@@ -286,7 +287,13 @@ def _likeliest_buffer(samples: Floats, taps: Floats) -> tuple[int, int] | None:
     recurs = np.array([autocorrelation[part : 4 * best + 1 : part].mean() for part in parts])
     period = int(parts[np.argmax(recurs >= _NEARLY_AS_WELL * recurs[-1])])
     folded = power[: power.size // period * period].reshape(-1, period).mean(axis=0)
-    onset = int((folded / (np.roll(folded, 1) + TINY)).argmax())
+    leaps = folded / (np.roll(folded, 1) + TINY) - 1
+    onset = int(leaps.argmax())
+    # Two or more impacts may also take a whole number of samples, but they leap up in between too.
+    for count in _IMPACTS_IN_STEP:
+        between = onset + np.arange(1, count)[:, None] * period // count + np.arange(-1, 3)
+        if leaps[between % period].max(axis=1).mean() > _LEAP_BETWEEN * leaps[onset]:
+            return None
     return (onset + _ORDER) % period, period
 
 

@@ -10,7 +10,7 @@ from brinell.physics.spectra.envelopes import Spectra
 from brinell.signal.fourier import fast_length_within, irfft, rfft
 from brinell.signal.spectrum import AROUND, noise_floor, peak_offset, power_of, taper
 
-_FRAME_TURNS = 16
+_FRAME_TURNS, _FEWEST_TURNS = 16, 7
 _SMALLEST_DRIFT = 0.003  # less than this hardly smears a line
 _DRIFT_OVER_JITTER = 8  # a range of fewer standard deviations may be the measurement's own
 # In power over the floor: what noise seldom passes, and a line that can be measured.
@@ -38,7 +38,12 @@ def follow_drift(spectra: Spectra, shaft_hz: tuple[float, float]) -> Clock | Non
     Any line will do, a shaft's harmonic or a fault's: they all move in proportion.
     """
     length = 2 * spectra.guides.shape[-1]
-    frame_s = min(_FRAME_TURNS / (shaft_hz[0] * shaft_hz[1]) ** 0.5, spectra.block_s)
+    turn_s = (shaft_hz[0] * shaft_hz[1]) ** -0.5
+    # A short recording gets shorter frames, so that it still has enough of them.
+    shared_s = 2 * spectra.averages * spectra.block_s / (_FEWEST_FRAMES + 1)
+    frame_s = min(
+        max(min(_FRAME_TURNS * turn_s, shared_s), _FEWEST_TURNS * turn_s), spectra.block_s
+    )
     frame = fast_length_within(max(int(length * frame_s / spectra.block_s), 1))
     per_block = round(2 * length / frame) - 1
     if per_block * spectra.averages < _FEWEST_FRAMES or frame < _FEWEST_FRAME_POINTS:

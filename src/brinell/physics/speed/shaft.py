@@ -1,11 +1,13 @@
 """Candidate speeds of the first shaft, from the harmonics that the signal shows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from brinell.machine.drivetrain import MachineLine
 from brinell.physics.evidence import SpeedSource
 from brinell.physics.sources.mains import is_hum
 from brinell.physics.spectra.envelopes import PADDING, Spectra
@@ -59,16 +61,21 @@ class Speed:
         return self.source != "stated"
 
 
-def candidate_speeds(spectra: Spectra, stated: Speed, orders: Sequence[float]) -> list[Speed]:
-    """Return the speeds shown within the stated bounds, strongest first, `stated`, and rivals.
+def candidate_speeds(
+    spectra: Spectra, stated: Speed, lines: Sequence[MachineLine] = ()
+) -> list[Speed]:
+    """Return the speeds shown within the stated bounds, likeliest first, `stated`, and rivals.
 
-    The machine's other shafts, which turn at these `orders` of the first, are no rivals.
+    The machine's other `lines` help to choose among the first. Its other shafts are no rivals.
     """
     if stated.is_measured:
         return [stated]
     shown = _shown_speeds(spectra, stated)
     inside = [speed for speed in shown if not speed.is_rival]
     least = _RIVAL_SHARE * inside[0].strength if inside else 0
+    if others := [line.order for line in lines if line.order != 1]:
+        inside.sort(key=lambda speed: -speed.strength - _support(spectra, speed, others))
+    orders = [line.order for line in lines if line.kind == "shaft"]
     rivals = [
         speed
         for speed in shown
@@ -81,13 +88,29 @@ def candidate_speeds(spectra: Spectra, stated: Speed, orders: Sequence[float]) -
     return [*inside[:most], stated, *rivals[:_MOST_RIVALS]]
 
 
+def _support(spectra: Spectra, speed: Speed, orders: Sequence[float]) -> float:
+    """Return how well the first two harmonics of these `orders` show, at this speed."""
+    total = 0.0
+    for order in np.outer(orders, (1, 2)).ravel():
+        first, last = (round(order * hz / spectra.step_hz) for hz in (speed.low_hz, speed.high_hz))
+        for row, outline in enumerate(spectra.outlines):
+            height = outline[first : last + 1].max(initial=0) / _tallest_noise(spectra, row)
+            total += math.log(max(height, 1))
+    return total
+
+
+def _tallest_noise(spectra: Spectra, row: int) -> float:
+    """Return that of an outline. The envelope's is the highest of many bands, and so is taller."""
+    return 1 + (3 + 2 * row) / math.pow(spectra.averages, 0.7)
+
+
 def _shown_speeds(spectra: Spectra, stated: Speed) -> list[Speed]:
     """Take each peak for a first order, and weigh the peaks that lie on its harmonics."""
     low, high = stated.low_hz / spectra.step_hz, stated.high_hz / spectra.step_hz
     found = []
     for row, outline in enumerate(spectra.outlines):
         # Only what rises above the tallest noise is evidence.
-        tallest = 1 + (3 + 2 * row) / spectra.averages**0.7
+        tallest = _tallest_noise(spectra, row)
         reach = outline[: int((_WEIGHTS.shape[1] - 1) * high) + 3]
         at, powers = find_peaks(reach, above=tallest, most=48, points_per_bin=PADDING)
         hums = is_hum(at * spectra.step_hz / (1 + row), 1.5 * spectra.step_hz / (1 + row))

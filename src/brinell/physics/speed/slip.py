@@ -14,7 +14,7 @@ def as_it_turns(machine: Machine, spectra: Spectra, first_hz: float) -> Machine:
         if not shaft.driven_by or shaft.gears or not (shaft.pulleys_mm or shaft.rpm):
             continue
         nominal_hz = first_hz * machine.speed_ratio(shaft.name)
-        shown = candidate_speeds(spectra, Speed.around(nominal_hz, SLIP, "stated"), ())[0]
+        shown = candidate_speeds(spectra, Speed.around(nominal_hz, SLIP, "stated"))[0]
         scale = shown.hz / nominal_hz
         if shaft.pulleys_mm:
             # Neither pulley grows, so that the belt still fits around them.
