@@ -447,3 +447,37 @@ def test_the_likely_source_leads_its_machine():
         ("source", 1), ("fainter", 2), ("later", 3), ("sound", None), ("fan", 1),
     ]  # fmt: skip
     assert [p.point for p in worst_first(ranked)] == ["source", "later", "fan", "fainter", "sound"]
+
+
+def found(kind, urgency, source=None, size=0.0):
+    return {"findings": (TrendedFinding(kind, source, urgency, kind, size),)}
+
+
+@pytest.mark.parametrize("every", [HOUR, MONTH])
+def test_one_rough_start_is_no_alarm_but_two_in_a_row_are(every):
+    rough = ZONE_D | found("unsteady", "watch") | {"level": 5.0}
+    statuses, _ = follow(life(*[1] * 5, rough, 1, rough, rough, every=every))
+    assert statuses[4:] == ["ok", "check", "ok", "check", "danger"]
+
+
+@pytest.mark.parametrize("before", [0, 5])
+def test_a_drifting_sensor_raises_no_alarm_and_spoils_no_baseline(before):
+    drifts = [found("ski_slope", "check") | {"level": x} for x in (20.0, 20.0, 20.0, 20.0, 99.0)]
+    readings = life(*[1] * before, *drifts, *[1] * 5, 3, 3)
+    for limits in (None, LevelLimits(alert_level=2)):
+        statuses, _ = follow(readings, limits=limits)
+        assert statuses[before : before + 5] == ["check"] * 5
+        assert statuses[-3:] == ["ok", "check", "alert"]
+    assert first_alarm(life(1, drifts[0] | CLEAR, drifts[0] | CLEAR)) == 2
+
+
+def test_a_drifting_sensor_does_not_show_that_signs_have_gone():
+    _, now = follow(life(*[1] * 5, 3, 3, *[found("ski_slope", "check")] * 30))
+    assert (now.status, now.signs_gone) == ("alert", None)
+
+
+def test_a_pumps_heavy_knock_alarms_only_if_it_is_new_or_grows():
+    knock, harder = (found("impacts", "watch", "pump", size) for size in (1.0, 2.5))
+    assert set(follow(life(*[knock] * 30))[0]) == {"check"}
+    assert first_alarm(life(*[knock] * 8, harder, harder)) == 9
+    assert first_alarm(life(*[1] * 12, *[knock] * 5)) == 16

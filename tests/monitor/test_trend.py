@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 from brinell.errors import BrinellError
 from brinell.io.source import Source
@@ -105,6 +106,16 @@ def test_a_route_that_jumps_is_first_and_one_that_was_greased_says_so(tmp_path):
     assert (jump.point, jump.status, jump.first_alarm.month) == ("jump", "danger", 8)
     assert (greased.signs_gone.month, " is " in greased.reason) == (6, False)
     assert (lost.status, len(lost.failures)) == ("check", 1)
+
+
+def test_a_sensor_too_slow_to_clear_a_bearing_is_trended_and_alarms():
+    def reading(day):
+        full = simulate("outer" if day > 4 else "healthy", duration_s=1, severity=0.5, seed=day)
+        slow = replace(full, samples=resample_poly(full.samples, 1, 5), rate_hz=5120)
+        return observe(replace(slow, time=START + timedelta(days=day)), live=False).reading
+
+    pump = follow("pump", map(reading, range(7)))
+    assert (pump.history[4].status, pump.alarm, pump.part) == ("ok", "alert", "outer")
 
 
 def test_bands_hold_the_rms_of_their_tones_in_a_waveform_or_a_spectrum():

@@ -125,7 +125,18 @@ class Reading:
     @property
     def setup(self) -> str:
         """Levels can be compared only within one unit, sample rate and stated condition."""
-        return f"{self.form} in {self.unit} at {self.rate_hz:.2g} Hz, {self.condition}"
+        setup = f"{self.form} in {self.unit} at {self.rate_hz:.2g} Hz, {self.condition}"
+        return f"{setup}, drifting" if self.is_drifting else setup
+
+    @property
+    def is_drifting(self) -> bool:
+        """Whether the level is that of the sensor's own slow swings, rather than the machine's."""
+        return any(finding.kind == "ski_slope" for finding in self.findings)
+
+    @property
+    def is_unsteady(self) -> bool:
+        """Whether the machine may have been started, stopped or knocked during the snapshot."""
+        return any(finding.kind == "unsteady" for finding in self.findings)
 
     @property
     def precedence(self) -> tuple[float, float, float]:

@@ -90,10 +90,14 @@ def moved(
     is_alone: bool,
 ) -> Episode | None:
     """Return the alarm after a reading. `is_alone` says that no second reading is near."""
-    severe = [kind for kind, sign in signs.items() if sign.strength == Strength.SEVERE]
+    # A sound machine may shake hard as it starts or stops, so one such reading proves nothing.
+    heeded = {
+        kind: sign for kind, sign in signs.items() if kind in confirmed or not reading.is_unsteady
+    }
+    severe = [kind for kind, sign in heeded.items() if sign.strength == Strength.SEVERE]
     grounds = {
         kind: sign
-        for kind, sign in signs.items()
+        for kind, sign in heeded.items()
         if kind in confirmed or kind in severe or sign.is_pressing
     }
     held = episode.confirmed if episode else None

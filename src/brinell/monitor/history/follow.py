@@ -13,7 +13,7 @@ from brinell.monitor.reading import Reading
 from brinell.monitor.status import NOT_RUNNING, Alarm, Event, PointStatus, PointTrend, Result
 
 # Raise this with any change to the rules or to `State`: stored states are then made anew.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _LOADED = "The level stepped up and holds, with no new impacts, as after a change of load."
 _UNCHECKED = "No part was checked, which takes the bearing and its speed."

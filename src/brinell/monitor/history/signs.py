@@ -116,10 +116,13 @@ def level_limit(usual: Usual, strength: Strength = Strength.WEAK) -> float:
 
 def findings_of(reading: Reading) -> dict[str, float]:
     """Return the size of each finding that is compared with the point's past."""
+    # Impacts with no source are followed by their score.
     sizes = {
         finding.key: finding.size
         for finding in reading.findings
-        if finding.urgency != "check" and finding.kind not in (*PARTS, "severity", "impacts")
+        if finding.urgency != "check"
+        and finding.kind not in (*PARTS, "severity")
+        and finding.key != "impacts"
     }
     return sizes | {"impacts": 0.0} if reading.impacts >= _CLEAR_SCORE else sizes
 

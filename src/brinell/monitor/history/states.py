@@ -2,7 +2,7 @@
 
     learning -> ok      four readings make a baseline
     ok <-> check        a sign shows, or the diagnosis has a finding
-    any -> alert        a sign is confirmed, or is severe or pressing
+    any -> alert        a sign is confirmed, or is severe or pressing in a steady reading
     any -> danger       a severe sign is confirmed, or the next reading is weeks away
     alarm -> ok         it rested on one reading, and the next shows no sign;
                         or its signs have long gone, and someone acknowledges it
@@ -136,8 +136,10 @@ def take_reading(state: State, reading: Reading, limits: LevelLimits) -> Result:
     state.sensor = sensor
     state.sensor_since = (state.sensor_since or reading.time) if sensor else None
 
+    # The level of a drifting sensor is compared with nothing, not even with its own past.
+    limits = LevelLimits() if reading.is_drifting else limits
     signs = stated_signs(reading, limits)
-    baseline = _baseline_for(life, reading)
+    baseline = _baseline_for(life, reading, afresh=reading.is_drifting)
     usual = baseline.usual(reading.rpm)
     if reading.state != "running" or (not signs and _is_at_rest(reading, baseline, usual)):
         life.status = "sensor_fault" if sensor else "stopped"
