@@ -4,7 +4,7 @@ import os
 import random
 import sys
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from brinell.monitor.service import watching
 from brinell.monitor.store import Editor, Rejection, Store
 from brinell.monitor.trend import trend
 from brinell.monitor.watch import RegisterFile, watch
+from brinell.report.period import Period
 from brinell.simulation.machine import simulate
 from brinell.simulation.wav import write_wav
 
@@ -194,12 +195,25 @@ def test_a_point_whose_newest_file_fails_is_not_green(folder, store, register, r
     bad.write_bytes(b"RIFF")
     status, reason = statuses(store, folder, register)["pump"]
     assert (status, reason.count(bad.name), str(folder) in reason) == ("check", 1, False)
+    (doubt,) = Period(store, date(2025, 1, 1), date(2027, 1, 1)).sections["doubtful"].entries
+    assert doubt.text == reason
     if remedy == "removed":
         bad.unlink()
     else:
         mended = bad if remedy == "mended" else folder / "de_2026-01-03.wav"
         write(folder.parent, 4).replace(mended)
     assert statuses(store, folder, register)["pump"][0] == "ok"
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_loggers_file_with_no_samples_fails_but_a_note_does_not(folder, store, restart):
+    np.savetxt(folder / "pump_2026-01-01.csv", simulate(duration_s=0.1).samples)
+    if restart:
+        once(folder, store, rate_hz=25_600)
+    (folder / "pump_2026-01-02.csv").write_text("time,x\n")
+    (folder / "pump_2026-01-03.txt").write_text("Greased today.")
+    status, reason = statuses(store, folder, rate_hz=25_600)["pump"]
+    assert (status, "pump_2026-01-02.csv" in reason) == ("check", True)
 
 
 def test_a_failed_file_lowers_no_alarm(folder, store, register):
@@ -240,10 +254,10 @@ def test_a_failure_concerns_the_channels_that_it_hides(folder, store, register, 
     assert shown(4, axes) == ["check", "check"]
 
 
-@pytest.mark.parametrize("date", ["03-04-2026", "3.4.2026 14-30", "03042026", "03_04_2026"])
-def test_a_save_time_counts_only_if_it_fits_the_date_in_the_name(folder, store, date):
+@pytest.mark.parametrize("day", ["03-04-2026", "3.4.2026 14-30", "03042026", "03_04_2026"])
+def test_a_save_time_counts_only_if_it_fits_the_date_in_the_name(folder, store, day):
     write(folder, 0)
-    path = write(folder, 1).rename(folder / f"de_{date}.wav")
+    path = write(folder, 1).rename(folder / f"de_{day}.wav")
     (skipped,) = once(folder, store)
     assert "the day or the month first" in skipped.error
     assert [(point.point, point.status) for point in store.points()] == [("de", "check")]

@@ -118,6 +118,22 @@ def test_a_sensor_too_slow_to_clear_a_bearing_is_trended_and_alarms():
     assert (pump.history[4].status, pump.alarm, pump.part) == ("ok", "alert", "outer")
 
 
+@pytest.mark.parametrize("mishap", ["a blow to the sensor", "a rough start"])
+def test_one_mishap_on_a_route_is_checked_and_forgotten(mishap):
+    time_s = np.arange(25_600) / 12_800
+    since_s = np.maximum(time_s - 0.7, 0)
+    swing = 5 * (np.exp(-since_s / 0.3) - np.exp(-since_s / 0.01))
+    shake = 0.6 * np.exp(-(((time_s - 1) / 0.15) ** 2)) * np.sin(2 * np.pi * 20 * time_s)
+    sound = replace(simulate(rate_hz=12_800, duration_s=2), machine_class="medium-rigid")
+    odd = replace(sound, samples=sound.samples + (swing if "sensor" in mishap else shake))
+    life = [
+        observe(replace(one, time=START + timedelta(days=30 * month)), live=False).reading
+        for month, one in enumerate([*[sound] * 4, odd, sound])
+    ]
+    assert [result.status for result in follow("pump", life).history][3:] == ["ok", "check", "ok"]
+    assert life[4].zone == "D" or life[4].level > 4 * life[3].level
+
+
 def test_bands_hold_the_rms_of_their_tones_in_a_waveform_or_a_spectrum():
     tones = {400: 0.1, 2000: 0.2, 5000: 0.3, 9000: 0.4}
     time_s, freqs_hz = np.arange(25_600) / 25_600, np.arange(1.0, 12_800)

@@ -50,6 +50,12 @@ def series_name(source: Source, root: Path) -> str:
     return storable("/".join(filter(None, parts)) or root.resolve().name or "point")
 
 
+def series_of(path: Path) -> tuple[str, str]:
+    """Return what a logger's files share, even one that it left with no samples, but no notes."""
+    suffixes = path.name.removeprefix(_SUFFIXES.sub("", path.name, count=1))
+    return series_name(Source(path=path), Path(path.anchor)), suffixes.lower()
+
+
 def _original_stem(path: Path, stem: str) -> str:
     """Take a copy's mark off a dated name. With no date, a copy could pass for a new reading."""
     if without_time(stem) == stem:

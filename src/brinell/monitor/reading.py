@@ -216,7 +216,7 @@ def _time_of(measurement: Measurement) -> datetime:
         stated = f"its time, {time}, is not plausible" if time else "no time"
         raise BrinellError(
             f"{measurement.name}: {stated}. Give one in a manifest's time column, or in the "
-            "file's name, such as pump_2026-03-01T14-30-00.wav.",
+            "file's name with the year first, such as pump_2026-03-01T14-30-00.wav.",
             needs=("time",),
         )
     return time

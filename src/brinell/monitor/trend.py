@@ -15,7 +15,7 @@ from brinell.diagnosis.result import Diagnosis
 from brinell.io.inputs.sources import find_sources
 from brinell.io.source import Source, sharing_files
 from brinell.monitor.history.follow import follow
-from brinell.monitor.naming import series_name
+from brinell.monitor.naming import series_name, series_of
 from brinell.monitor.observing import Observation, Unread, observe_sources
 from brinell.monitor.register import Entry, Register, read_register
 from brinell.monitor.status import NOT_RUNNING, PointTrend, rank_points
@@ -40,7 +40,11 @@ def trend(
     cannot be used is listed in its point's `failures`. `plots` adds each point's latest evidence,
     for `write_report`. Other keywords are facts about every file, as for `read`.
     """
-    sources = find_sources(inputs, stated=stated)
+    passed_over: list[Source] = []
+    sources = find_sources(inputs, stated=stated, passed_over=passed_over)
+    if passed_over:
+        series = {series_of(source.path) for source in sources}
+        sources += [source for source in passed_over if series_of(source.path) in series]
     plant = read_register(register, catalogue=sources[0].catalogue) if register else Register()
     listed = plant.fill(sources)
     _warn_of_unmatched_rows(plant, listed)

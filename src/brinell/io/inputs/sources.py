@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from itertools import filterfalse
 from numbers import Real
 from pathlib import Path
@@ -31,23 +32,26 @@ def find_sources(
     *,
     stated: Mapping[str, Any] | None = None,
     classes_from_folders: bool = False,
+    passed_over: list[Source] | None = None,
 ) -> list[Source]:
     """Return a source for each recording in `inputs`, in order, without reading any.
 
     `stated` holds facts for all of them, as values or as text; they beat a manifest's. With
     `classes_from_folders`, the subfolders of a folder give the labels. A missing file or a bad
-    row still becomes a source, and its error is raised when it is read.
+    row still becomes a source, and its error is raised when it is read. The files of a folder that
+    hold no waveform are added to `passed_over`.
     """
     facts = _parse_stated(stated or {})
     sources: list[Source] = []
+    gather = partial(_gather, passed_over=[] if passed_over is None else passed_over)
     for item in map(Path, inputs):
         with naming(item):
             is_pattern = not item.exists() and any(mark in str(item) for mark in "*?")
             is_folder = item.is_dir()
         if is_folder:
-            sources += _gather(item, list(walk(item)), facts, with_classes=classes_from_folders)
+            sources += gather(item, list(walk(item)), facts, with_classes=classes_from_folders)
         elif is_pattern and (files := _expand(item)):
-            sources += _gather(item, files, facts, with_classes=False)
+            sources += gather(item, files, facts, with_classes=False)
         else:
             sources += _list_file(item, facts, is_named=True)
     if not sources:
@@ -106,7 +110,12 @@ def _list_file(path: Path, facts: Mapping[str, Any], *, is_named: bool) -> list[
 
 
 def _gather(
-    root: Path, files: list[Path], facts: Mapping[str, Any], *, with_classes: bool
+    root: Path,
+    files: list[Path],
+    facts: Mapping[str, Any],
+    *,
+    with_classes: bool,
+    passed_over: list[Source],
 ) -> list[Source]:
     """Return once what the manifests among `files` list, and then the other recordings."""
     listed: dict[tuple[Any, ...], Source] = {}
@@ -123,6 +132,7 @@ def _gather(
             unlisted += sources
         else:
             _log.warning("Passed over %s, which holds no waveform.", path)
+            passed_over += sources
     covered = {key[0] for key in listed}
     unlisted = [
         source for source in unlisted if not covered or source.path.resolve() not in covered

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +25,7 @@ from brinell.monitor.feeds.feed import (
     unless_ahead,
 )
 from brinell.monitor.feeds.listing import Listing, version_of
-from brinell.monitor.naming import series_name, storable
+from brinell.monitor.naming import series_name, series_of, storable
 from brinell.monitor.observing import Observation, observe_sources
 from brinell.monitor.reading import PLAUSIBLE_YEARS
 from brinell.monitor.register import Register
@@ -84,6 +84,7 @@ class FolderFeed:
         self._next_scan_s = 0.0
         self._failed = {path for path in unread_origins(store) if self._is_ours(path)}
         self._removed: list[str] = []
+        self._new_series: set[tuple[str, str]] = set()
 
     def follow(self, register: Register) -> None:
         self._register = register
@@ -163,13 +164,24 @@ class FolderFeed:
             return sources  # Locked by its writer, it may be anything: fail, and try it again.
         with suppress(BrinellError):  # Only a manifest, and a faulty one, raises here.
             is_manifest = manifest_rows(path, is_named=False) is not None
-            if not is_manifest and (sources[0].point or is_recording(path)):
+            if not is_manifest and (sources[0].point or self._is_snapshot(path)):
                 return sources
             if is_manifest:
                 log.info("Passed over the manifest %s. A watcher reads only its register.", path)
                 return []
         log.info("Passed over %s, which holds no waveform.", path)
         return []
+
+    def _is_snapshot(self, path: Path) -> bool:
+        if is_recording(path):
+            self._new_series.add(series_of(path))
+            return True
+        return (series := series_of(path)) in self._new_series or series in self._stored_series
+
+    @cached_property
+    def _stored_series(self) -> set[tuple[str, str]]:
+        paths = self._store.db.execute("SELECT path FROM files WHERE readings != '[]'")
+        return {series_of(Path(path)) for (path,) in paths}
 
     def _look(self) -> None:
         if (start_s := time.monotonic()) >= self._next_scan_s:
