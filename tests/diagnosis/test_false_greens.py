@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from benchmarks.accuracy_machines import raised
-from brinell import Machine, Recording, Shaft, diagnose, read
+from brinell import Machine, Recording, Shaft, Spectrum, diagnose, judge_together, read
 from brinell.machine.geometry import PARTS
 from brinell.physics.condition.steadiness import find_surge
 from tests.diagnosis.test_machine_findings import (
@@ -88,10 +88,54 @@ def test_a_drifting_sensor_is_checked_and_condemns_no_machine():
     diagnosis = judge(swing)
     assert (diagnosis.urgency, raised(diagnosis)) == ("check", ["ski_slope"])
     assert diagnosis.levels.velocity_mm_s is None
-    # The same velocity from real turbulence, whose acceleration ends at 0 Hz, still condemns.
-    sos = signal.butter(2, (8, 25), "band", fs=RATE_HZ, output="sos")
-    rumble = signal.sosfilt(sos, np.random.default_rng(0).normal(size=TIME_S.size))
-    assert judge(0.1 * rumble / rumble.std()).urgency == "urgent"
+    rough = judge(swing + tones({HZ: 11.2}))
+    assert (rough.urgency, rough.levels.velocity_mm_s) == ("urgent", pytest.approx(12, rel=0.05))
+
+
+def rumble(g, band_hz, order=2):
+    sos = signal.butter(order, band_hz, "band", fs=RATE_HZ, output="sos")
+    wave = signal.sosfilt(sos, np.random.default_rng(0).normal(size=3 * TIME_S.size))
+    return g * wave[-TIME_S.size :] / wave[-TIME_S.size :].std()
+
+
+@pytest.mark.parametrize("band_hz", [(8, 25), (6, 10), (5, 12)])
+def test_turbulence_is_no_drift_since_its_acceleration_ends_at_0_hz(band_hz):
+    assert judge(rumble(0.15, band_hz)).urgency == "urgent"
+
+
+def test_heavy_random_vibration_below_the_band_is_found():
+    assert "sway" in raised(judge(rumble(0.04, (4, 8), order=4)))
+
+
+def test_oil_whirl_is_named_beside_a_larger_1x():
+    assert raised(judge(tones({0.43 * HZ: 1.3, HZ: 1}), bearing=None)) == ["oil_whirl"]
+
+
+def test_a_gear_that_turns_too_few_times_is_not_cleared():
+    def with_output(teeth):
+        output = Shaft(name="output", driven_by="motor", gears=(23, teeth))
+        return raised(judge(MESH, Machine(shafts=[Shaft(name="motor", rpm=1480), output])))
+
+    assert (with_output(230), with_output(400)) == ([], ["too_short (output)"])
+
+
+def test_a_sensors_title_names_the_damage_on_an_axis_that_is_not_the_worst():
+    facts = {"point": "pump", "machine": "set"}
+    across = judge(tones({HZ: 7}), direction="horizontal", **facts)
+    along = judge(knocks(3.585 * HZ, 2), direction="axial", **facts)
+    overall = judge_together([across, along])[0].overall
+    assert (overall.verdict, overall.urgency) == ("outer", "urgent")
+    assert overall.title == "Vibration high enough to cause damage. Outer-race damage"
+    assert along.advice in overall.advice
+
+
+def test_an_envelope_line_near_3x_does_not_move_the_speed():
+    freqs_hz, outer_hz = np.arange(1, 1601) * 0.625, 3.037 * 1480 / 60
+    rms = 0.002 * np.random.default_rng(0).uniform(0.7, 1.3, freqs_hz.size)
+    for harmonic in range(1, 6):
+        rms += 0.2 / harmonic * np.exp(-(((freqs_hz - harmonic * outer_hz) / 0.7) ** 2))
+    diagnosis = diagnose(Spectrum(freqs_hz, rms, is_envelope=True, rpm=1480, bearing="6309"))
+    assert (diagnosis.verdict, diagnosis.rpm) == ("outer", pytest.approx(1480))
 
 
 def test_several_loud_tones_count_together():
@@ -104,6 +148,13 @@ def test_heavy_impacts_are_not_excused_by_their_source():
     assert raised(judge(knocks(5 * HZ, 2), PUMP)) == []
     assert raised(judge(knocks(5 * HZ, 5), PUMP)) == ["impacts (pump)"]
     assert raised(judge(knocks(100, 5))) == ["electrical"]
+    pistons = Machine(shafts=[Shaft(name="pump", rpm=1480, vanes=3)])
+    assert raised(judge(knocks(3 * HZ, 8), pistons)) == ["impacts (pump)"]
+
+
+@pytest.mark.parametrize("hz", [50, 60, 100, 120, 77.7, *(order * HZ for order in range(1, 10))])
+def test_heavy_impacts_at_any_rate_are_at_least_watched(hz):
+    assert judge(knocks(hz, 8)).urgency in ("watch", "plan", "urgent")
 
 
 @pytest.mark.parametrize(("wheel", "hz", "count"), [("motor", HZ, 23), ("output", OUTPUT_HZ, 71)])

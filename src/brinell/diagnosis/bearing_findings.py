@@ -1,6 +1,7 @@
 """A bearing's evidence put into plain words, with its urgency and the next step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from brinell.diagnosis.result import Certainty, Finding, Urgency
 from brinell.machine.geometry import Part
@@ -15,6 +16,7 @@ DAMAGE: dict[Part, str] = {
     "cage": "Cage damage",
 }
 _HIGH, _MEDIUM = 0.9, 0.6
+_HARMONIC_DOUBT = 0.003
 _STAGES: dict[int, tuple[Urgency, str]] = {
     1: ("watch", "The damage is early. Check the lubrication, and measure again within two weeks."),
     2: (
@@ -52,8 +54,13 @@ def damaged_bearing(family: FamilyEvidence) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def bearing_findings(evidence: BearingEvidence, stage: int | None) -> Iterator[Finding]:
-    """Yield a finding for each damaged part, the verdict's first, and for unexplained impacts."""
+def bearing_findings(
+    evidence: BearingEvidence, stage: int | None, others: Sequence[Finding] = ()
+) -> Iterator[Finding]:
+    """Yield a finding for each damaged part, the verdict's first, and for unexplained impacts.
+
+    A knock among the machine's `others` explains the impacts at its harmonics.
+    """
     tones = evidence.race_tones
     if tones and tones.bearing and tones.is_fluting:
         yield Finding(
@@ -68,8 +75,18 @@ def bearing_findings(evidence: BearingEvidence, stage: int | None) -> Iterator[F
         )
     else:
         yield from (_damage(family, evidence, stage) for family in evidence.detected)
-    if evidence.impacts or (evidence.is_irregular and not evidence.detected):
-        yield _impacts(evidence)
+    knocks_hz = [one.lines_hz[0] for one in others if one.spectrum == "envelope" and one.lines_hz]
+    left = tuple(
+        impacts
+        for impacts in evidence.impacts
+        if not any(_is_harmonic(impacts.frequency_hz, hz) for hz in knocks_hz)
+    )
+    if left or (evidence.is_irregular and not evidence.detected):
+        yield _impacts(replace(evidence, impacts=left))
+
+
+def _is_harmonic(hz: float, first_hz: float) -> bool:
+    return abs(round(hz / first_hz) * first_hz / hz - 1) < _HARMONIC_DOUBT
 
 
 def _damage(family: FamilyEvidence, evidence: BearingEvidence, stage: int | None) -> Finding:

@@ -60,15 +60,19 @@ def sensor_findings(recording: Recording, sensor: Sensor, levels: Levels) -> Ite
             advice="Check the cable and the logger, and measure again.",
         )
     if sensor.is_drifting:
-        yield Finding(
-            kind="ski_slope",
-            urgency="check",
-            title="The sensor drifts",
-            why=f"Its offset swings slowly, which reads as {plain(levels.velocity_mm_s or 0)} "
-            "mm/s. No machine moves like that, so the velocity was not judged.",
-            advice="Fix the sensor and its cable firmly, let it settle, and measure again. A blow, "
-            "an overload or a change of temperature also makes it drift.",
-        )
+        yield drift_finding(levels)
+
+
+def drift_finding(levels: Levels) -> Finding:
+    return Finding(
+        kind="ski_slope",
+        urgency="check",
+        title="The sensor drifts",
+        why=f"Its offset swings slowly, which reads as {plain(levels.velocity_mm_s or 0)} mm/s. "
+        "No machine moves like that, so only the velocity's tones were judged.",
+        advice="Fix the sensor and its cable firmly, let it settle, and measure again. A blow, "
+        "an overload or a change of temperature also makes it drift.",
+    )
 
 
 def surge_finding(surge: Surge) -> Finding:

@@ -126,7 +126,7 @@ def _with_cause(
 
 
 def _urgency(symptom: Symptom) -> Urgency:
-    if symptom.sign == "hum":
+    if symptom.sign in ("hum", "few_turns"):
         return "check"
     return "plan" if symptom.size >= _PLAN_FROM.get(symptom.sign, float("inf")) else "watch"
 

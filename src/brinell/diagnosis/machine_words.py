@@ -60,8 +60,32 @@ WORDS = {
         "Possible looseness or rub",
         "a half order of {shaft}, as from a rub",
         "{lines}.",
-        "Look for a rub at a seal, and for a bearing that is loose in its housing. In a plain "
-        "bearing, oil whirl looks much the same, but lies just under half the speed.",
+        "Look for a rub at a seal, and for a bearing that is loose in its housing.",
+    ),
+    "whirl": Words(
+        "oil_whirl",
+        "Possible oil whirl",
+        "a line just under half the shaft's speed, as from oil whirl",
+        "{lines}.",
+        "If the shaft runs in plain bearings, check their clearance, load and oil soon, since "
+        "whirl can grow quickly. If it does not, look for a belt or a slower shaft, and describe "
+        "the machine.",
+        _DESCRIBE,
+    ),
+    "sway": Words(
+        "sway",
+        "Heavy vibration at low frequencies",
+        "",
+        "There is {size} mm/s between 2 and 10 Hz, which the standard's band leaves out.",
+        "Check the base, its springs and the pipes, and look for surge or stall in a fan or pump. "
+        "Vibration that stays when this machine stops comes through the floor.",
+    ),
+    "few_turns": Words(
+        "too_short",
+        "Too short to show a damaged tooth",
+        "",
+        "The recording holds too few turns of {shaft} to rule out a damaged tooth on its gear.",
+        "Record for longer, so that this shaft turns 16 times or more.",
     ),
     "knock": Words(
         "looseness",

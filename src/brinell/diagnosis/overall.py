@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from brinell.diagnosis.axes import are_comparable, direction_of, level_of, sensors_of
+from brinell.diagnosis.conclusion import next_steps
 from brinell.diagnosis.points import likely_sources
 from brinell.diagnosis.predictions import meaning_of
 from brinell.diagnosis.result import Diagnosis, Failure, Finding, Overall
@@ -56,6 +57,8 @@ def _of_sensor(axes: Sequence[Diagnosis], unread: Sequence[Failure]) -> Overall:
     answer = replace(
         Overall.of(worst),
         verdict=lead.verdict,
+        title=_title(worst, lead),
+        advice=next_steps(worst, lead) if lead.evidence.detected else worst.advice,
         channels=tuple(map(_axis_name, axes)),
         why=" ".join(f"On {names}: {title}." for title, names in _by_title(ranked).items()),
     )
@@ -81,6 +84,14 @@ def _of_sensor(axes: Sequence[Diagnosis], unread: Sequence[Failure]) -> Overall:
             advice = f"Measure or export {names} again."
             answer = replace(answer, urgency="check", title="An axis is missing", advice=advice)
     return answer
+
+
+def _title(worst: Diagnosis, lead: Diagnosis) -> str:
+    """Return the worst axis' finding, and then the verdict of the axis that leads."""
+    finding, verdict = split_title(worst)
+    if worst.verdict == lead.verdict:
+        return worst.title
+    return f"{finding.title if finding else verdict}. {split_title(lead)[1]}"
 
 
 def _is_sound(verdict: str) -> bool:

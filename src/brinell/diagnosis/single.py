@@ -16,6 +16,7 @@ from brinell.model.order_features import Analysed
 from brinell.physics.analysis import analyse
 from brinell.physics.condition.levels import overall_levels, with_velocity
 from brinell.physics.condition.sensor import Sensor, check_sensor
+from brinell.physics.condition.ski_slope import without_drift
 from brinell.physics.condition.stage import damage_stage
 from brinell.physics.condition.steadiness import find_surge
 from brinell.physics.evidence import BearingEvidence
@@ -85,23 +86,22 @@ def _by_physics(
     trouble = list(sensor_findings(recording, sensor, levels))
     trouble += [glitch_finding(glitch, recording.unit) for glitch in glitches]
     evidence = _discounted(evidence, sensor, trouble)
+    if spectrum and sensor.is_drifting:
+        levels, spectrum = without_drift(recording, levels, spectrum)
     stage = damage_stage(evidence, levels, spectrum)
-    findings = list(bearing_findings(evidence, stage))
-    if sensor.is_drifting:
-        levels = replace(
-            levels, velocity_mm_s=None, velocity_band_hz=None, displacement_um=None, zone=None
-        )
+    others: list[Finding] = []
     if sensor.state == "running":
         # A damaged bearing's impacts come and go by themselves.
         if not (evidence.detected or sensor.is_drifting) and (surge := find_surge(recording)):
             trouble.append(surge_finding(surge))
         others, lines = machine_findings(recording, spectrum, levels, evidence, recording)
-        findings, evidence = findings + others, replace(evidence, lines=lines)
+        evidence = replace(evidence, lines=lines)
     elif sensor.state == "stopped" and (severity := severity_finding(recording, levels)):
-        findings.append(severity)  # Its speed is given as 0, and yet it shakes.
+        others = [severity]  # Its speed is given as 0, and yet it shakes.
     else:
         levels = replace(levels, zone=None)
 
+    findings = [*bearing_findings(evidence, stage, others), *others]
     if sensor.state != "running":
         lead = trouble[0]
     else:

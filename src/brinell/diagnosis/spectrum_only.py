@@ -4,12 +4,13 @@ import math
 from dataclasses import replace
 
 from brinell.diagnosis.conclusion import conclude
-from brinell.diagnosis.findings import with_unit
+from brinell.diagnosis.findings import drift_finding, with_unit
 from brinell.diagnosis.machine_findings import machine_findings
 from brinell.diagnosis.result import Certainty, Diagnosis, Finding
 from brinell.machine.geometry import PART_NAMES
 from brinell.physics.condition.levels import Levels, with_velocity
 from brinell.physics.condition.sensor import Sensor, loudness_of
+from brinell.physics.condition.ski_slope import has_ski_slope, without_drift
 from brinell.physics.evidence import BearingEvidence, FamilyEvidence, Obstacle
 from brinell.physics.spectrum_only import (
     DAMAGE_SCORE,
@@ -57,6 +58,9 @@ def diagnose_spectrum(spectrum: Spectrum, *, plots: bool = False) -> Diagnosis:
     )
     findings += [lead] if lead.kind == "impacts" else []
     if sensor.state == "running" and not spectrum.is_envelope:
+        if has_ski_slope(spectrum, levels, low):
+            sensor, findings = Sensor(is_drifting=True), [*findings, drift_finding(levels)]
+            levels, low = without_drift(spectrum, levels, low)
         others, lines = machine_findings(spectrum, low, levels, evidence)
         findings, evidence = findings + others, replace(evidence, lines=lines)
     elif levels.zone in ("A", "B"):

@@ -15,6 +15,8 @@ BELIEVED = 0.0
 SUSPECTED = -1.0
 # To doubt the user's speed takes more, since another shaft may well be louder than this one.
 CONVINCING = 1.5
+# Impacts this deep and sure are there, however odd their pattern. Sound public rigs reach 0.7.
+UNMISTAKABLE_DEPTH, UNMISTAKABLE_SCORE = 0.8, 20.0
 # A bearing slips, so that its rates seldom lie this near a multiple of another source's.
 _LOCKED = 0.002
 # Fewer turns cannot rule a defect out.
@@ -95,16 +97,30 @@ def decide(found: Examination, odds: Floats) -> Decision:
         )
     ]
     accepted: list[int] = []
+    defects, known, impacts = (
+        _claim(found, rows, accepted) for rows in (at_that_speed, known, impacts)
+    )
+    if not defects:
+        missed = _unmistakable(found, likeliest[~is_rival[likeliest]].tolist(), accepted)
+        known += _claim(found, of(missed, "knock", "mains")[:1], accepted)
+        impacts += _claim(found, of(missed, "impacts")[:1], accepted)
     return Decision(
-        defects=_claim(found, at_that_speed, accepted),
-        known=_claim(found, known, accepted),
-        impacts=_claim(found, impacts, accepted),
+        defects=defects,
+        known=known,
+        impacts=impacts,
         suspects=[*masked, *suspects],
         suspected_knocks=_claim(found, of(suspected, "knock", "mains"), accepted),
         is_irregular=bool(of(believed, "irregular")),
         speed=speed,
         rival=rival,
     )
+
+
+def _unmistakable(found: Examination, rows: list[int], accepted: list[int]) -> list[int]:
+    """Return those of `rows` that are surely impacts, and twice as deep as any accepted ones."""
+    depths, scores = found.kept.depths, found.kept.scores
+    least = max(UNMISTAKABLE_DEPTH, 2 * depths[accepted].max(initial=0))
+    return [row for row in rows if depths[row] >= least and scores[row] >= UNMISTAKABLE_SCORE]
 
 
 def _owns(found: Examination, odds: Floats, owner: int, defect: int) -> bool:

@@ -15,7 +15,8 @@ from brinell.machine.drivetrain import Mounting
 from brinell.machine.geometry import PARTS, Bearing, Part
 from brinell.physics.condition.levels import as_velocity
 from brinell.physics.evidence import FamilyEvidence, Peak
-from brinell.physics.peaks import explain, tuned_lines
+from brinell.physics.peaks import expected_lines, explain, tuned_lines
+from brinell.physics.sources.lines import Line, SpectrumPeak, Speeds
 from brinell.physics.sources.shaft import STATED_DOUBT
 from brinell.recording import Spectrum
 from brinell.signal.velocity import LowSpectrum
@@ -76,11 +77,20 @@ def find_bearing_tones(spectrum: Spectrum, low: LowSpectrum) -> BearingTones:
     tones, step_hz = low.tones, low.step_hz
     lines, speeds = tuned_lines(spectrum, (slowest + fastest) / 120, tones, step_hz, doubt=doubt)
     largest = np.argsort(-tones.prominence)[:_MOST_TONES]
-    others = [line for line in lines if line.kind != "bearing"]
-    peaks = explain(tones.freqs_hz[largest], np.sqrt(tones.power[largest]), others, speeds, step_hz)
+
+    def explained(lines: list[Line], speeds: Speeds) -> list[SpectrumPeak]:
+        others = [line for line in lines if line.kind != "bearing"]
+        sizes = np.sqrt(tones.power[largest])
+        return explain(tones.freqs_hz[largest], sizes, others, speeds, step_hz)
+
+    peaks = explained(lines, speeds)
     is_seen = any(peak.kind == "shaft" and peak.harmonic in (1, 2) for peak in peaks)
     if not (is_seen or spectrum.rpm):
         return BearingTones()
+    if not is_seen and spectrum.rpm and not spectrum.machine_lines():
+        # A lone tone near 3× may be an outer race's, so it does not give the speed.
+        speeds = dict.fromkeys(speeds, spectrum.rpm / 60)
+        peaks = explained(expected_lines(spectrum, spectrum.rpm / 60), speeds)
     shaft_hz = next(iter(speeds.values()))
     strays = largest[[peak.kind == "unexplained" for peak in peaks]] if peaks else largest
     unsure = 0 if is_seen else doubt

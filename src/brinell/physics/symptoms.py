@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from brinell.arrays import Bools, Floats
+from brinell.arrays import Floats
 from brinell.physics.condition.levels import Levels, as_velocity
 from brinell.physics.condition.severity import BAND_HZ, band_hz, slowest_hz, zone_c_mm_s
 from brinell.physics.evidence import BearingEvidence, LineEvidence
@@ -52,7 +52,7 @@ _NEARLY_ALL, _1X_OVER_NOISE = 0.85, 0.35
 _STEADY_TURNS = 0.02
 # Tones count from here, which is below the standard's band, or from just under a slower shaft.
 _LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT = 2.0, 0.9
-_SLOPE_REACH = 3  # times the band's lower edge, where a sensor drifts
+_SWAY_OVER_DRIFT = 4
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,7 @@ def inspect(
     limit_mm_s = zone_c_mm_s(facts)
     if _is_quiet(facts, spectrum, levels, evidence, limit_mm_s):
         return Inspection()
+    spectrum = spectrum.with_clear_tones(below_hz=band_hz(facts)[0])
     shaft_hz = shaft.known_shaft_hz(facts, evidence)
     doubt = shaft.STATED_DOUBT if evidence.speed_source in ("stated", None) else 0
     lines, speeds = tuned_lines(facts, shaft_hz, spectrum.tones, spectrum.step_hz, doubt=doubt)
@@ -112,7 +113,7 @@ def inspect(
     # With no unit, the likeliest reading is an acceleration, and only proportions count.
     velocity = as_velocity(spectrum.of_tones(), facts.unit)
     tones = velocity or spectrum.of_tones().integrated(1)
-    sizes = np.sqrt(tones.power) * _are_the_machines(facts, spectrum, levels)
+    sizes = np.sqrt(tones.power) * (tones.freqs_hz >= max(_lowest_hz(facts), spectrum.band_hz[0]))
     least = _SMALLEST_PEAK * (limit_mm_s if velocity else sizes.max(initial=0))
     chosen = np.argsort(-sizes)[: min(_MOST_PEAKS, np.count_nonzero(sizes > least))]
     drift = 0.0 if evidence.speed_source == "tachometer" else evidence.speed_drift
@@ -123,8 +124,11 @@ def inspect(
     symptoms: list[Symptom] = []
     if velocity:
         symptoms += _of_lines(facts, peaks, lines, levels, limit_mm_s, spectrum.step_hz, shaft_hz)
+        if not evidence.detected:
+            symptoms += shaft.whirl(_unclaimed(peaks, symptoms), limit_mm_s=limit_mm_s)
         left = _unclaimed(peaks, symptoms)
         symptoms += _unexplained(left, levels, limit_mm_s, spectrum, facts, evidence, shaft_hz)
+        symptoms += list(_sway(facts, spectrum, symptoms, limit_mm_s))
     else:
         symptoms += _without_unit(facts, peaks, spectrum, levels, shaft_hz)
     knock = (
@@ -133,6 +137,7 @@ def inspect(
         else None
     )
     symptoms += [knock] if knock else _noise(facts, spectrum, evidence, shaft_hz)
+    symptoms += knocks.unseen(recording, lines) if recording and not knock else ()
     symptoms += _harsh(symptoms, spectrum, levels, evidence, peaks, shaft_hz)
     return Inspection(tuple(symptoms), measured)
 
@@ -141,15 +146,26 @@ def _lowest_hz(facts: Facts) -> float:
     return min(_LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT * (slowest_hz(facts) or math.inf))
 
 
-def _are_the_machines(facts: Facts, spectrum: LowSpectrum, levels: Levels) -> Bools:
-    """Mark the tones that are not a sensor's drift, whose slope may reach into the band."""
-    freqs_hz = spectrum.tones.freqs_hz
-    is_real = freqs_hz >= max(_lowest_hz(facts), spectrum.band_hz[0])
-    is_drifting = levels.has_unit_of_motion and levels.velocity_mm_s is None
-    slope_hz = band_hz(facts)[0] * (_SLOPE_REACH if is_drifting else 1)
-    for at in np.flatnonzero(is_real & (freqs_hz < slope_hz)):
-        is_real[at] = spectrum.is_clear_of_slope(freqs_hz[at])
-    return is_real
+def _sway(
+    facts: Facts, spectrum: LowSpectrum, symptoms: Sequence[Symptom], limit_mm_s: float
+) -> Iterator[Symptom]:
+    """Yield heavy vibration below the standard's band, unless a line accounts for it."""
+    velocity, top_hz = as_velocity(spectrum, facts.unit), band_hz(facts)[0]
+    named = (peak for one in symptoms if one.is_raised for peak in one.peaks)
+    if (
+        not velocity
+        or spectrum.slope_hz > top_hz
+        or any(peak.frequency_hz < top_hz for peak in named)
+    ):
+        return
+    sway_mm_s = velocity.rms(_LOWEST_TONE_HZ, top_hz)
+    if sway_mm_s >= thresholds.SWAY * limit_mm_s:
+        # A sensor's drift has most of its acceleration lower still.
+        acceleration = velocity.integrated(-1)
+        if acceleration.rms(_LOWEST_TONE_HZ, top_hz) > _SWAY_OVER_DRIFT * acceleration.rms(
+            0, _LOWEST_TONE_HZ
+        ):
+            yield Symptom(sign="sway", is_raised=True, size=sway_mm_s)
 
 
 def _harsh(
@@ -187,7 +203,7 @@ def _is_quiet(
         return False
     if velocity := as_velocity(spectrum, facts.unit):
         most_mm_s = velocity.rms(_lowest_hz(facts), BAND_HZ[1])
-        return most_mm_s < thresholds.UNEXPLAINED * limit_mm_s and not levels.displacement_um
+        return most_mm_s < thresholds.FAULT_LINE * limit_mm_s and not levels.displacement_um
     return bool(spectrum.power.sum() < (_1X_OVER_NOISE * levels.rms / 2) ** 2)
 
 

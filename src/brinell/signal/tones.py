@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brinell.arrays import Floats
+from brinell.arrays import Bools, Floats
 from brinell.signal.spectrum import noise_floor
 
 # In power. The noise of a single spectrum does this about once in a hundred thousand bins.
@@ -25,6 +25,11 @@ class Tones:
     tallest: Floats
     prominence: Floats
     floor: Floats
+
+    def only(self, is_kept: Bools) -> "Tones":
+        *each, floor = vars(self).values()
+        freqs_hz, power, tallest, prominence = (values[is_kept] for values in each)
+        return Tones(freqs_hz, power, tallest, prominence, floor)
 
 
 def find_tones(freqs_hz: Floats, power: Floats) -> Tones:

@@ -30,25 +30,33 @@ class LowSpectrum:
 
     A window smears a tone over several bins, `step_hz` apart. Each is given the tone's own
     frequency, so integration is exact and band edges are sharp even in a record of a few cycles.
-    `band_hz` is the range that the record is long and fast enough to show.
+    `band_hz` is the range that the record is long and fast enough to show. Below `slope_hz`, a
+    tone counts only if it stands clear of the slope that a sensor's drift would make.
     """
 
     freqs_hz: Floats
     power: Floats
     step_hz: float
     band_hz: tuple[float, float]
+    slope_hz: float = 0.0
 
     @cached_property
     def tones(self) -> Tones:
         """Best found before integration, whose slope would hide the floor at low frequencies."""
-        return find_tones(self.freqs_hz, self.power)
+        tones = find_tones(self.freqs_hz, self.power)
+        is_kept = np.ones(tones.freqs_hz.size, bool)
+        for at in np.flatnonzero(tones.freqs_hz < self.slope_hz):
+            is_kept[at] = self._is_clear_of_slope(tones.freqs_hz[at])
+        return tones.only(is_kept)
+
+    def with_clear_tones(self, *, below_hz: float) -> Self:
+        return replace(self, slope_hz=max(below_hz, self.slope_hz))
 
     def of_tones(self) -> Self:
         """Return the spectrum that has one bin for each tone, and no noise."""
         return replace(self, freqs_hz=self.tones.freqs_hz, power=self.tones.power)
 
-    def is_clear_of_slope(self, tone_hz: float) -> bool:
-        """Whether a tone is no mere ripple on the slope that a sensor's drift makes."""
+    def _is_clear_of_slope(self, tone_hz: float) -> bool:
         near = self.power[np.abs(self.freqs_hz - tone_hz) <= (tone_hz + self.step_hz) / 2]
         own = self.power[np.abs(self.freqs_hz - tone_hz) <= self.step_hz].max(initial=0)
         is_wide = near.size >= _FEWEST_SLOPE_BINS

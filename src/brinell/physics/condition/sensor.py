@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from brinell.arrays import Floats
-from brinell.physics.condition.levels import Levels, as_velocity, blocks
-from brinell.physics.condition.severity import BAND_HZ, band_hz, zone_c_mm_s
+from brinell.physics.condition.levels import Levels, blocks
+from brinell.physics.condition.severity import BAND_HZ
+from brinell.physics.condition.ski_slope import has_ski_slope
 from brinell.physics.evidence import BearingEvidence
 from brinell.physics.sources.mains import MAINS_HZ, is_hum
 from brinell.physics.sources.shaft import HARMONICS, STATED_DOUBT, known_shaft_hz
@@ -28,9 +29,6 @@ _DROPOUT_S = 0.05
 _TONE_OVER_FLOOR = 25
 _HUM_SHARE = 0.5
 _SLOWEST_TONE_HZ = 8  # Below this, a sensor's own drift makes peaks.
-# In power, from one octave to the next. An offset that wanders or recovers gives 4 or more.
-_SLOPE_BY_OCTAVE, _FEWEST_SLOPE_BINS = 1.5, 4
-_SLOPE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def check_sensor(
     return Sensor(
         clipped_share=_clipped_share(samples),
         dropout_share=float(frozen.sum() / max(frozen.size, 1)),
-        is_drifting=bool(spectrum and _has_ski_slope(recording, levels, spectrum)),
+        is_drifting=bool(spectrum and has_ski_slope(recording, levels, spectrum)),
     )
 
 
@@ -84,28 +82,6 @@ def loudness_of(recording: Facts, levels: Levels) -> float | None:
         return None
     rpm = recording.rpm or (recording.rpm_range or (_QUIET_RPM,))[0]
     return levels.rms * unit.in_si / (_QUIET_SI[unit.quantity] * min(rpm / _QUIET_RPM, 1) ** 2)
-
-
-def _has_ski_slope(facts: Facts, levels: Levels, spectrum: LowSpectrum) -> bool:
-    """Say whether most of a high velocity is the foot of a slope that rises towards 0 Hz.
-
-    A machine's acceleration falls away towards 0 Hz, since it cannot travel far.
-    """
-    velocity, low_hz = as_velocity(spectrum, facts.unit), band_hz(facts)[0]
-    if not velocity or (levels.velocity_mm_s or 0) < zone_c_mm_s(facts):
-        return False
-    acceleration = velocity.integrated(-1)
-    below, foot = (
-        np.sort(acceleration.power[(first <= velocity.freqs_hz) & (velocity.freqs_hz < 2 * first)])
-        for first in (low_hz / 2, low_hz)
-    )
-    return bool(
-        below.size >= _FEWEST_SLOPE_BINS
-        and foot.size >= _FEWEST_SLOPE_BINS
-        and below[below.size // 2] > _SLOPE_BY_OCTAVE * foot[foot.size // 2]
-        and foot[-1] < _TONE_OVER_FLOOR * foot[foot.size // 2]
-        and velocity.rms(low_hz, 2 * low_hz) ** 2 > _SLOPE_SHARE * (levels.velocity_mm_s or 0) ** 2
-    )
 
 
 def _turns(recording: Recording, spectrum: LowSpectrum | None, evidence: BearingEvidence) -> bool:

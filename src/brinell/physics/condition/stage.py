@@ -56,7 +56,7 @@ def damage_stage(
     # Where the impacts modulate the signal only a little, most of it is something else's.
     share = min(family.plain_depth / _PLAIN_DEPTH, 1)
     impacts_g = share * at_ordinary_speed(levels.in_g(levels.peak or 0), shaft_hz)
-    floor_mm_s = share * floor.rms(*BAND_HZ)
+    floor_mm_s = share * floor.rms(max(BAND_HZ[0], spectrum.slope_hz), BAND_HZ[1])
     spread_mm_s = math.hypot(_own_mm_s(tones, family, shaft_hz), floor_mm_s)
     if impacts_g >= _VERY_LARGE_G or (impacts_g >= _SHOWING_G and spread_mm_s >= _FAR_SPREAD_MM_S):
         return 4

@@ -17,9 +17,9 @@ _FRAME_CYCLES, _FRAME_TURNS = 4, 2
 _FEWEST_STEPS = 4  # of half a frame
 _SHORTEST_STEP = 32  # in samples; the RMS of fewer varies too much by chance
 _SAMPLES_AT_ONCE = 1 << 20
-# Over the lower quartile. The velocity of turbulence varies by up to 1.7 from frame to frame, and
-# a machine that starts, stops or loses its sensor changes its level by far more than 4.
-_VELOCITY_OVER_USUAL, _LEVEL_OVER_USUAL = 2.5, 4.0
+# Over the lower quartile. A resonance that turbulence drives reaches 4 by chance, though seldom far
+# into zone C. A machine that starts, stops or loses its sensor changes its level by far more.
+_VELOCITY_OVER_USUAL, _LEVEL_OVER_USUAL = 5.0, 4.0
 _FOOT_SHARE = 0.25  # of the band's power, which a slope puts into its first bin
 
 
@@ -53,7 +53,8 @@ def find_surge(recording: Recording) -> Surge | None:
     parts = list(_parts(recording, step))
     velocities = [_velocities_mm_s(recording, samples, first, step) for first, samples in parts]
     at_s, velocity_mm_s, ratio = _loudest(velocities)
-    if velocity_mm_s >= zone_c_mm_s(recording) and ratio >= _VELOCITY_OVER_USUAL:
+    over_limit = velocity_mm_s / zone_c_mm_s(recording)
+    if over_limit >= 1 and ratio >= _VELOCITY_OVER_USUAL / (2 if over_limit >= 2 else 1):
         return Surge(recording.start_s + at_s, ratio, velocity_mm_s)
     at_s, _, ratio = _loudest(
         [_levels(recording, samples, first, step) for first, samples in parts]

@@ -61,7 +61,12 @@ def symptom(
     may_knock = len(turning) > 1 or are_likely(levels, evidence)
     # A damaged inner race also strikes hardest once in each turn.
     is_explained = evidence.verdict == "inner" or (evidence.detected and not wheels)
-    found = _find_knock(recording, turning, peaks) if may_knock and not is_explained else None
+    # As many bursts as there are pistons are theirs.
+    shafts = recording.drivetrain.shafts if recording.drivetrain else ()
+    bursts = min([_MOST_BURSTS, *(shaft.vanes - 1 for shaft in shafts if shaft.vanes)])
+    found = (
+        _find_knock(recording, turning, peaks, bursts) if may_knock and not is_explained else None
+    )
     if not found:
         return _rattle(evidence, wheels)
     line, size = found
@@ -78,6 +83,16 @@ def symptom(
         lines_hz=tuple(harmonic * line.frequency_hz for harmonic in (1, 2, 3)),
         size=size,
     )
+
+
+def unseen(recording: Recording, lines: Sequence[Line]) -> Iterator[Symptom]:
+    """Yield the slowest gear if it turns too few times to show a tooth."""
+    wheels = [wheel for line in lines if line.kind == "gear_mesh" for wheel in line.sidebands]
+    if wheels:
+        name, hz = min(wheels, key=lambda wheel: wheel[1])
+        needed_s = (_FEWEST_TURNS + 2) / hz
+        if max(map(len, recording.stretches())) < needed_s * recording.rate_hz:
+            yield Symptom(sign="few_turns", is_raised=True, source=name)
 
 
 def _rattle(evidence: BearingEvidence, wheels: set[str]) -> Symptom | None:
@@ -109,7 +124,7 @@ def _likely_mesh(peaks: Sequence[SpectrumPeak]) -> bool:
 
 
 def _find_knock(
-    recording: Recording, lines: Sequence[Line], peaks: Sequence[SpectrumPeak]
+    recording: Recording, lines: Sequence[Line], peaks: Sequence[SpectrumPeak], most_bursts: int
 ) -> tuple[Line, float] | None:
     """Return the one of `lines` that knocks most, and the knock's power over the usual."""
     samples = max(recording.stretches(), key=len)[:_MOST_SAMPLES]
@@ -134,7 +149,9 @@ def _find_knock(
         places = np.interp(np.arange(int(turns[-1]) + 1), turns, times_s) * recording.rate_hz
         places = places[places < powers[0].size - 1]
         for power in powers if places.size > _FEWEST_TURNS else ():
-            knocks.append((line, _knock_size(by_turn_and_angle(power, places, _ANGLES))))
+            knocks.append(
+                (line, _knock_size(by_turn_and_angle(power, places, _ANGLES), most_bursts))
+            )
     least = max(_KNOCK_OVER_USUAL, max((size for _, size in knocks), default=0) / 2)
     # A slow shaft's knock also shows in some turns of one that is a whole number of times as fast.
     found = (knock for knock in knocks if knock[1] >= least)
@@ -182,7 +199,7 @@ def _clocks(
     yield times_s, np.maximum.accumulate(cycles) / hz
 
 
-def _knock_size(power: Floats) -> float:
+def _knock_size(power: Floats, most_bursts: int) -> float:
     """Return the loudest angle over the median one, or 0 unless it lies in short bursts."""
     # Without the loudest turns at each angle, so that one blow on the housing counts for nothing.
     average = np.sort(power, axis=0)[: -max(len(power) // 10, 1)].mean(axis=0)
@@ -191,6 +208,6 @@ def _knock_size(power: Floats) -> float:
     size, sums = float(average.max()) / (usual or np.inf), np.cumsum(np.r_[0, excess, excess])
     held = (sums[_KNOCK_ANGLES:] - sums[:-_KNOCK_ANGLES]).max()
     is_burst = excess > _BURST_SHARE * excess.max()
-    if size >= _LOUD_KNOCK and np.sum(is_burst & ~np.roll(is_burst, 1)) <= _MOST_BURSTS:
+    if size >= _LOUD_KNOCK and np.sum(is_burst & ~np.roll(is_burst, 1)) <= most_bursts:
         held = np.sort(excess)[-2 * _KNOCK_ANGLES :].sum()
     return size if held >= _KNOCK_SHARE * excess.sum() else 0.0

@@ -29,6 +29,7 @@ _FEWEST_LOOSE_HARMONICS, _FEWEST_LOOSE_HALVES = 5, 2
 _MISALIGNED_2X_OVER_1X = 0.6
 # Impellers and fans seldom have more vanes than this, and gears seldom fewer teeth.
 MOST_VANES = 14
+_WHIRL_ORDERS = (0.38, 0.495)
 
 
 def known_shaft_hz(facts: Facts, evidence: BearingEvidence) -> float | None:
@@ -67,6 +68,17 @@ def symptoms(
                 peaks=series,
                 size=order,
             )
+
+
+def whirl(peaks: Sequence[SpectrumPeak], *, limit_mm_s: float) -> Iterator[Symptom]:
+    """Yield a line just under half the first shaft's speed, where an oil film carries it round."""
+    low, high = _WHIRL_ORDERS
+    own = tuple(
+        peak for peak in peaks if peak.kind == "unexplained" and low < (peak.order or 0) < high
+    )
+    if own:
+        is_raised = rms_of(own) >= thresholds.FAULT_LINE * limit_mm_s
+        yield Symptom(sign="whirl", is_raised=is_raised, peaks=own)
 
 
 def _sign_of_order(order: float) -> str:

@@ -8,10 +8,12 @@ machine's class or the user's own limits. That velocity is 2.8 mm/s where neithe
 ROTOR = 0.7
 # A sound machine makes its vane pass, gear mesh and twice line, so these must come near zone C.
 NORMAL_LINE = 0.85
-# A sound machine makes next to no belt or rotor-bar lines.
+# A sound machine makes next to no belt, whirl or rotor-bar lines.
 FAULT_LINE = 0.4
 # A tone that nothing explains counts from where zone B begins.
 UNEXPLAINED = 0.5
+# The standard leaves out sway below its band, so that counts only from well into zone D.
+SWAY = 2.0
 # A gear's sidebands count from this size, since a small mesh line makes any of them look large.
 SIDEBANDS = 0.09
 
