@@ -120,9 +120,8 @@ def test_a_gear_that_turns_too_few_times_is_not_cleared():
 
 
 def test_a_sensors_title_names_the_damage_on_an_axis_that_is_not_the_worst():
-    facts = {"point": "pump", "machine": "set"}
-    across = judge(tones({HZ: 7}), direction="horizontal", **facts)
-    along = judge(knocks(3.585 * HZ, 2), direction="axial", **facts)
+    across = judge(tones({HZ: 7}), direction="horizontal", point="pump")
+    along = judge(knocks(3.585 * HZ, 2), direction="axial", point="pump")
     overall = judge_together([across, along])[0].overall
     assert (overall.verdict, overall.urgency) == ("outer", "urgent")
     assert overall.title == "Vibration high enough to cause damage. Outer-race damage"

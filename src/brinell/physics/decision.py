@@ -18,7 +18,8 @@ CONVINCING = 1.5
 # Impacts this deep and sure are there, however odd their pattern. Sound public rigs reach 0.7.
 UNMISTAKABLE_DEPTH, UNMISTAKABLE_SCORE = 0.8, 20.0
 # A bearing slips, so that its rates seldom lie this near a multiple of another source's.
-_LOCKED = 0.002
+# With fewer impacts in a block, the rates cannot be measured so finely.
+_LOCKED, _FEWEST_TO_LOCK = 0.002, 140
 # Fewer turns cannot rule a defect out.
 FEWEST_TURNS = 15
 # Housings ring from about 2 to 6 kHz. Cut off below this, one plain fault in twelve is lost.
@@ -149,7 +150,8 @@ def _is_overtone(found: Examination, owner: int, defect: int) -> bool:
     source, one = found.kept.hypotheses[owner], found.kept.hypotheses[defect]
     times = round(one.rate_hz / source.rate_hz)
     is_locked = abs(times * source.rate_hz / one.rate_hz - 1) < _LOCKED
-    return source.kind == "knock" and bool(one.view) and times > 1 and is_locked
+    is_fine = one.rate_hz * found.combs.spectra.block_s >= _FEWEST_TO_LOCK
+    return source.kind == "knock" and bool(one.view) and times > 1 and is_locked and is_fine
 
 
 def _may_hide(found: Examination, odds: Floats, owner: int, defect: int) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.physics.condition.levels import Levels, as_velocity
-from brinell.physics.condition.severity import BAND_HZ, band_hz, slowest_hz, zone_c_mm_s
+from brinell.physics.condition.severity import BAND_HZ, slowest_hz, zone_c_mm_s
 from brinell.physics.evidence import BearingEvidence, LineEvidence
 from brinell.physics.peaks import explain, tuned_lines
 from brinell.physics.sources import (
@@ -20,6 +20,7 @@ from brinell.physics.sources import (
     motor,
     named,
     shaft,
+    sway,
     thresholds,
 )
 from brinell.physics.sources.lines import (
@@ -50,9 +51,6 @@ _TONAL_KURTOSIS = 2.2
 _NEARLY_ALL, _1X_OVER_NOISE = 0.85, 0.35
 # A shaft that strays by less than this part of a turn leaves even its 50th order sharp.
 _STEADY_TURNS = 0.02
-# Tones count from here, which is below the standard's band, or from just under a slower shaft.
-_LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT = 2.0, 0.9
-_SWAY_OVER_DRIFT = 4
 
 
 @dataclass(frozen=True)
@@ -98,8 +96,8 @@ def inspect(
     limit_mm_s = zone_c_mm_s(facts)
     if _is_quiet(facts, spectrum, levels, evidence, limit_mm_s):
         return Inspection()
-    spectrum = spectrum.with_clear_tones(below_hz=band_hz(facts)[0])
     shaft_hz = shaft.known_shaft_hz(facts, evidence)
+    spectrum = spectrum.with_clear_tones(below_hz=sway.slope_hz(facts))
     doubt = shaft.STATED_DOUBT if evidence.speed_source in ("stated", None) else 0
     lines, speeds = tuned_lines(facts, shaft_hz, spectrum.tones, spectrum.step_hz, doubt=doubt)
     shaft_hz = next(iter(speeds.values()), None)
@@ -113,7 +111,9 @@ def inspect(
     # With no unit, the likeliest reading is an acceleration, and only proportions count.
     velocity = as_velocity(spectrum.of_tones(), facts.unit)
     tones = velocity or spectrum.of_tones().integrated(1)
-    sizes = np.sqrt(tones.power) * (tones.freqs_hz >= max(_lowest_hz(facts), spectrum.band_hz[0]))
+    sizes = np.sqrt(tones.power) * (
+        tones.freqs_hz >= max(sway.lowest_hz(facts), spectrum.band_hz[0])
+    )
     least = _SMALLEST_PEAK * (limit_mm_s if velocity else sizes.max(initial=0))
     chosen = np.argsort(-sizes)[: min(_MOST_PEAKS, np.count_nonzero(sizes > least))]
     drift = 0.0 if evidence.speed_source == "tachometer" else evidence.speed_drift
@@ -128,7 +128,7 @@ def inspect(
             symptoms += shaft.whirl(_unclaimed(peaks, symptoms), limit_mm_s=limit_mm_s)
         left = _unclaimed(peaks, symptoms)
         symptoms += _unexplained(left, levels, limit_mm_s, spectrum, facts, evidence, shaft_hz)
-        symptoms += list(_sway(facts, spectrum, symptoms, limit_mm_s))
+        symptoms += list(sway.symptoms(facts, spectrum, symptoms, limit_mm_s=limit_mm_s))
     else:
         symptoms += _without_unit(facts, peaks, spectrum, levels, shaft_hz)
     knock = (
@@ -140,32 +140,6 @@ def inspect(
     symptoms += knocks.unseen(recording, lines) if recording and not knock else ()
     symptoms += _harsh(symptoms, spectrum, levels, evidence, peaks, shaft_hz)
     return Inspection(tuple(symptoms), measured)
-
-
-def _lowest_hz(facts: Facts) -> float:
-    return min(_LOWEST_TONE_HZ, _UNDER_SLOWEST_SHAFT * (slowest_hz(facts) or math.inf))
-
-
-def _sway(
-    facts: Facts, spectrum: LowSpectrum, symptoms: Sequence[Symptom], limit_mm_s: float
-) -> Iterator[Symptom]:
-    """Yield heavy vibration below the standard's band, unless a line accounts for it."""
-    velocity, top_hz = as_velocity(spectrum, facts.unit), band_hz(facts)[0]
-    named = (peak for one in symptoms if one.is_raised for peak in one.peaks)
-    if (
-        not velocity
-        or spectrum.slope_hz > top_hz
-        or any(peak.frequency_hz < top_hz for peak in named)
-    ):
-        return
-    sway_mm_s = velocity.rms(_LOWEST_TONE_HZ, top_hz)
-    if sway_mm_s >= thresholds.SWAY * limit_mm_s:
-        # A sensor's drift has most of its acceleration lower still.
-        acceleration = velocity.integrated(-1)
-        if acceleration.rms(_LOWEST_TONE_HZ, top_hz) > _SWAY_OVER_DRIFT * acceleration.rms(
-            0, _LOWEST_TONE_HZ
-        ):
-            yield Symptom(sign="sway", is_raised=True, size=sway_mm_s)
 
 
 def _harsh(
@@ -202,7 +176,7 @@ def _is_quiet(
     if is_whole or (knocks.are_likely(levels, evidence) and not evidence.detected):
         return False
     if velocity := as_velocity(spectrum, facts.unit):
-        most_mm_s = velocity.rms(_lowest_hz(facts), BAND_HZ[1])
+        most_mm_s = velocity.rms(sway.lowest_hz(facts), BAND_HZ[1])
         return most_mm_s < thresholds.FAULT_LINE * limit_mm_s and not levels.displacement_um
     return bool(spectrum.power.sum() < (_1X_OVER_NOISE * levels.rms / 2) ** 2)
 
