@@ -137,6 +137,12 @@ def test_an_envelope_line_near_3x_does_not_move_the_speed():
     assert (diagnosis.verdict, diagnosis.rpm) == ("outer", pytest.approx(1480))
 
 
+def test_tones_that_beat_are_no_impacts():
+    for sides_hz in ((-50.5, 50.5), (-3 * HZ, 0, 3 * HZ), (-101, -50.5, 50.5, 101)):
+        whine = sum(0.3 * np.sin(2 * np.pi * (4000 + hz) * TIME_S) for hz in sides_hz)
+        assert judge(whine).urgency == "ok"
+
+
 def test_several_loud_tones_count_together():
     whines = sum(3 * 2**0.5 * np.sin(2 * np.pi * hz * TIME_S) for hz in (4321, 5099, 5872))
     diagnosis = judge(whines)

@@ -94,9 +94,7 @@ def conclude(
         families=families,
         race_tones=tones,
         impacts=tuple(_impacts(found, row, speed) for row in unexplained),
-        knocks=tuple(
-            _impacts(found, row, speed) for row in (*decision.known, *decision.suspected_knocks)
-        ),
+        knocks=tuple(_impacts(found, row, speed) for row in decision.known),
         is_irregular=decision.is_irregular,
         plots=make_plots(recording, found, [*named, *unexplained, *decision.suspects], len(named))
         if plots

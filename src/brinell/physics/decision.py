@@ -31,16 +31,14 @@ class Decision:
     """The hypotheses that are believed, as rows of those that were scored, likeliest first.
 
     No two of them rest on the same lines. `suspects` fall short of belief, or may lie hidden under
-    a `known` source's lines, and `suspected_knocks` are known sources that fall short of it.
-    `speed` is the likeliest within the stated bounds. A `rival` speed lies outside them, and is
-    likelier still.
+    a `known` source's lines. `speed` is the likeliest within the stated bounds. A `rival` speed
+    lies outside them, and is likelier still.
     """
 
     defects: list[int]
     known: list[int]
     impacts: list[int]
     suspects: list[int]
-    suspected_knocks: list[int]
     is_irregular: bool
     speed: Speed | None
     rival: Speed | None
@@ -110,7 +108,6 @@ def decide(found: Examination, odds: Floats) -> Decision:
         known=known,
         impacts=impacts,
         suspects=[*masked, *suspects],
-        suspected_knocks=_claim(found, of(suspected, "knock", "mains"), accepted),
         is_irregular=bool(of(believed, "irregular")),
         speed=speed,
         rival=rival,
@@ -121,7 +118,10 @@ def _unmistakable(found: Examination, rows: list[int], accepted: list[int]) -> l
     """Return those of `rows` that are surely impacts, and twice as deep as any accepted ones."""
     depths, scores = found.kept.depths, found.kept.scores
     least = max(UNMISTAKABLE_DEPTH, 2 * depths[accepted].max(initial=0))
-    return [row for row in rows if depths[row] >= least and scores[row] >= UNMISTAKABLE_SCORE]
+    # In the last band, which keeps its tones, a drive's or a gear's beats are as deep.
+    is_beat = found.kept.deepest == len(found.combs.spectra.bands_hz) - 1
+    is_sure = (depths >= least) & (scores >= UNMISTAKABLE_SCORE) & ~is_beat
+    return [row for row in rows if is_sure[row]]
 
 
 def _owns(found: Examination, odds: Floats, owner: int, defect: int) -> bool:

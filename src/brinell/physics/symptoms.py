@@ -158,9 +158,9 @@ def _harsh(
     peak_g, rms_g = (
         levels.in_g(size or 0) for size in (levels.peak, spectrum.rms(BAND_HZ[0], math.inf))
     )
-    found = harshness.symptoms(
-        evidence.knocks, peaks, peak_g=peak_g, rms_g=rms_g, shaft_hz=shaft_hz
-    )
+    # Sound teeth strike too, but so often that the signal stays as even as noise.
+    sharp = evidence.knocks if (levels.kurtosis or 0) > knocks.KNOCKING_KURTOSIS else ()
+    found = harshness.symptoms(sharp, peaks, peak_g=peak_g, rms_g=rms_g, shaft_hz=shaft_hz)
     return list(found)
 
 

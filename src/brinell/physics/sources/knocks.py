@@ -19,7 +19,7 @@ from brinell.signal.fourier import fast_length_from, irfft, rfft
 from brinell.signal.prediction import error_filter, prediction_errors
 from brinell.signal.synchronous import by_turn_and_angle, follow_tone
 
-_KNOCKING_KURTOSIS = 3.5  # noise has 3
+KNOCKING_KURTOSIS = 3.5  # noise has 3
 _MESH_OVER_NEIGHBOURS = 4
 # As modulation depths. Public recordings of sound gears reach 0.35, and of an eccentric one 0.7.
 RATTLE_DEPTH, _GEAR_RATTLE_DEPTH = 0.5, 0.8
@@ -45,7 +45,7 @@ _MOST_SAMPLES = 1 << 21
 
 
 def are_likely(levels: Levels, evidence: BearingEvidence) -> bool:
-    return bool(evidence.knocks) or (levels.kurtosis or 0) > _KNOCKING_KURTOSIS
+    return bool(evidence.knocks) or (levels.kurtosis or 0) > KNOCKING_KURTOSIS
 
 
 def symptom(
