@@ -143,6 +143,13 @@ def test_tones_that_beat_are_no_impacts():
         assert judge(whine).urgency == "ok"
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_knock_is_not_sought_in_a_stretch_of_zeros():
+    samples = (noise(0.06) + knocks(HZ, 3)) * (TIME_S >= 3)
+    recording = Recording(samples, RATE_HZ, rpm=1485, unit="g", gaps=(3 * RATE_HZ,))
+    assert "dropout" in raised(diagnose(recording))
+
+
 def test_several_loud_tones_count_together():
     whines = sum(3 * 2**0.5 * np.sin(2 * np.pi * hz * TIME_S) for hz in (4321, 5099, 5872))
     diagnosis = judge(whines)

@@ -15,7 +15,7 @@ BELIEVED = 0.0
 SUSPECTED = -1.0
 # To doubt the user's speed takes more, since another shaft may well be louder than this one.
 CONVINCING = 1.5
-# Impacts this deep and sure are there, however odd their pattern. Sound public rigs reach 0.7.
+# Impacts this deep and sure are there, however odd their pattern. Sound public gears reach 0.35.
 UNMISTAKABLE_DEPTH, UNMISTAKABLE_SCORE = 0.8, 20.0
 # A bearing slips, so that its rates seldom lie this near a multiple of another source's.
 # With fewer impacts in a block, the rates cannot be measured so finely.

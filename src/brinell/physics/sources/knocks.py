@@ -136,7 +136,7 @@ def _find_knock(
         <= recording.rate_hz / line.frequency_hz
         <= samples.size / (_FEWEST_TURNS + 2)
     ]
-    if not lines:
+    if not lines or not samples.any():
         return None
     samples = samples / np.abs(samples).max()  # Squared, large counts would overflow.
     clocks = list(_clocks(samples, recording.rate_hz, peaks, slowest_hz))
