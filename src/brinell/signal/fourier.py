@@ -58,9 +58,9 @@ def rfft(waves: Floats, length: int | None = None, *, bins: int | None = None) -
     parts = np.fft.rfft(_dealt(rows, count), norm="forward", out=_empty(rows, count, half))
     parts = parts[..., :bins]
     parts *= _twiddles(count, length, parts.shape[-1], parts.dtype)
-    joins = _twiddles(count, count, count, parts.dtype) * short
     if bins <= half:
-        return np.reshape(joins[0] @ parts, (*waves.shape[:-1], bins))
+        return np.reshape(parts.sum(axis=1) * short, (*waves.shape[:-1], bins))
+    joins = _twiddles(count, count, count, parts.dtype) * short
     # That gives the first half of each run of `short` bins. The second half mirrors another's.
     firsts, runs = joins @ parts, _empty(rows, count // 2 + 1, short)
     runs[..., :half] = firsts[:, : count // 2 + 1]
