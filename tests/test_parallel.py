@@ -12,7 +12,6 @@ import pytest
 
 from brinell import BrinellError
 from brinell.parallel import keeping_helpers, map_in_order
-from brinell.process import BLAS_THREADS
 from brinell.simulation.machine import simulate
 from brinell.simulation.wav import write_wav
 
@@ -114,8 +113,6 @@ def cluster():
     from distributed import LocalCluster
 
     workers = []
-    # Dask's nanny would set these. With more threads, BLAS rounds the last digit differently.
-    as_by_nanny = os.environ | dict.fromkeys(BLAS_THREADS, "1")
     settings = {"distributed.scheduler.allowed-failures": 0}
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
@@ -131,7 +128,7 @@ def cluster():
             ]
             alive = [worker for worker in workers if worker.poll() is None]
             for _ in range(count - len(alive)):
-                alive.append(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=as_by_nanny))
+                alive.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
                 workers.append(alive[-1])
             local.wait_for_workers(count, timeout=120)
             return alive

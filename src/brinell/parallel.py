@@ -266,4 +266,6 @@ def _same(value: Item) -> Item:
 
 
 def _apply(item: Item, function: Callable[[Item], Result]) -> Result:
-    return function(item)
+    # As on this machine. With more threads, BLAS also rounds the last digit differently.
+    with threadpool_limits(1):
+        return function(item)
