@@ -210,6 +210,10 @@ class Recording(_Measured, Drawn):
     def duration_s(self) -> float:
         return self.samples.size / self.rate_hz
 
+    @property
+    def longest_stretch_s(self) -> float:
+        return max(map(len, self.stretches())) / self.rate_hz
+
     def stretches(self) -> list[Floats]:
         """Return views of the unbroken runs of samples. No window or spectrum may span two."""
         return np.split(self.samples, self.gaps)

@@ -8,6 +8,7 @@ from typing import Literal
 
 Quantity = Literal["acceleration", "velocity", "displacement", "voltage", "counts"]
 STANDARD_GRAVITY = 9.80665
+MM_S2_IN_G = 1000 * STANDARD_GRAVITY
 
 
 @dataclass(frozen=True)

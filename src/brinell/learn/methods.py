@@ -11,7 +11,6 @@ import numpy as np
 from brinell.errors import BrinellError, explaining_absent_libraries
 from brinell.learn.examples import Examples, Fit, Progress
 from brinell.model.card import Card
-from brinell.model.conform import longest_stretch_s
 from brinell.recording import Recording
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ def room_in(recordings: Sequence[Recording], rate_hz: float) -> int:
 
     A scrap of a recording does not shorten every window: it is refused later, by name.
     """
-    longest_s = list(map(longest_stretch_s, recordings))
+    longest_s = [recording.longest_stretch_s for recording in recordings]
     totals_s: defaultdict[str | None, float] = defaultdict(float)
     for each, duration_s in zip(recordings, longest_s, strict=True):
         totals_s[each.label] += duration_s

@@ -23,7 +23,6 @@ from brinell.learn.recognition import (
     sensor_shift,
     sure_labels,
 )
-from brinell.model.conform import longest_stretch_s
 from brinell.model.model import Model
 from brinell.model.novelty import CLOSE_DB, DB
 from brinell.recording import Recording
@@ -123,7 +122,7 @@ def _recognize(model: Model, request: Request, reviser: Reviser) -> tuple[dict[i
     """Return the recordings whose class is given or likely, and whether all classes are there."""
     recordings = request.recordings
     observations = [_observe(each, model) for each in recordings]
-    shortest_s = min(map(longest_stretch_s, recordings))
+    shortest_s = min(each.longest_stretch_s for each in recordings)
     for guide in reviser.guides(model):
         if guide.card.window / guide.card.rate_hz < shortest_s:
             break

@@ -16,7 +16,6 @@ from brinell.model import calibration
 from brinell.model.axes import Axes
 from brinell.model.calibration import Calibration
 from brinell.model.card import Card, HeldOut, Validation
-from brinell.model.conform import longest_stretch_s
 
 _SPECIMEN_FOLDS = 4
 # Confidence is calibrated on pieces about this long, each of which counts as one trial.
@@ -43,7 +42,7 @@ def validate(
 
     Each class is scored on held-out specimens if it has several, and else as strictly as it can be.
     """
-    window_s = card.window_s or _NEARLY_HALF * min(longest_stretch_s(x[0]) for x in recordings)
+    window_s = card.window_s or _NEARLY_HALF * min(x[0].longest_stretch_s for x in recordings)
     seen_split, held_out = split_seen(recordings, ties, window_s=window_s, seed=card.seed)
     unseen_splits = split_specimens(recordings, ties, most=_SPECIMEN_FOLDS, seed=card.seed)
     splits = [seen_split, *unseen_splits[: find_method(card.method).most_trials]]

@@ -64,10 +64,6 @@ def conformed(recording: Recording, *, rate_hz: float, unit: str | None, window:
     )
 
 
-def longest_stretch_s(recording: Recording) -> float:
-    return max(map(len, recording.stretches())) / recording.rate_hz
-
-
 def lowest_rate_hz(recordings: Iterable[Recording]) -> float:
     return float(min(recording.rate_hz for recording in recordings))
 

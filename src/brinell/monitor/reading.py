@@ -22,7 +22,7 @@ from brinell.physics.condition.severity import Zone, limits_of
 from brinell.physics.sources.logger import without_glitches
 from brinell.recording import Facts, Measurement, Recording, Spectrum
 from brinell.signal.fourier import fast_length_within, rfft
-from brinell.signal.spectrum import taper
+from brinell.signal.spectrum import hann
 from brinell.units import find_unit
 
 # The shaft's harmonics and fault tones, two ranges of housing resonances, and friction.
@@ -261,7 +261,7 @@ def _steady_levels(samples: Floats) -> tuple[float, float]:
 def _steady_bands(recording: Recording) -> list[float]:
     blocks = _blocks(recording.samples)[:, :_LONGEST_BLOCK]
     blocks = blocks[:, : fast_length_within(blocks.shape[1])]
-    window = taper(blocks.shape[1] + 1, 0.5)[1:].astype(float)
+    window = hann(blocks.shape[1]).astype(float)
     spectra = rfft((blocks - blocks.mean(axis=1, keepdims=True, dtype=np.float64)) * window)
     power = (spectra.real**2 + spectra.imag**2) * (2 / (window.size * (window @ window)))
     edges = np.searchsorted(np.fft.rfftfreq(window.size, 1 / recording.rate_hz), BANDS_HZ)

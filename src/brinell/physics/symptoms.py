@@ -34,7 +34,7 @@ from brinell.physics.sources.lines import (
 from brinell.recording import Facts, Recording
 from brinell.signal.synchronous import at_even_angles
 from brinell.signal.velocity import SEGMENT_S, LowSpectrum, low_spectrum
-from brinell.units import STANDARD_GRAVITY, find_unit
+from brinell.units import MM_S2_IN_G, find_unit
 
 _MOST_PEAKS = 80
 _SMALLEST_PEAK = 0.01  # of the velocity at which zone C begins
@@ -43,7 +43,6 @@ _FEWEST_BINS_PER_ORDER = 6
 _SEGMENT_TURNS = 32
 # Parts a motor's pole-pass sidebands from 1× down to a third of its usual slip.
 _MOTOR_SEGMENT_S = 10.0
-_MM_S2_IN_G = 1000 * STANDARD_GRAVITY
 # A sine has a kurtosis of 1.5, and noise 3.
 _TONAL_KURTOSIS = 2.2
 # With no unit, a pattern must hold this share of the velocity's power, and 1× must be this large
@@ -298,7 +297,7 @@ def _without_unit(
 
 def _in_g(spectrum: LowSpectrum, unit: str | None, band_hz: tuple[float, float]) -> float:
     velocity = as_velocity(spectrum, unit)
-    return velocity.integrated(-1, gain=1 / _MM_S2_IN_G).rms(*band_hz) if velocity else 0.0
+    return velocity.integrated(-1, gain=1 / MM_S2_IN_G).rms(*band_hz) if velocity else 0.0
 
 
 def _noise(

@@ -14,7 +14,7 @@ from brinell.recording import Recording
 from brinell.simulation.bearing import Rolling, add_traces, defect_force
 from brinell.simulation.housing import Housing, impulses, log_uniform, wander
 from brinell.simulation.machine import check_settings
-from brinell.units import STANDARD_GRAVITY
+from brinell.units import MM_S2_IN_G
 
 MachineFault = Literal[
     "unbalance",
@@ -140,7 +140,7 @@ class _Run:
         for harmonic, size in enumerate(np.atleast_1d(mm_s).tolist(), start=1):
             phase = self.housing.rng.uniform(0, 2 * np.pi)
             if size and harmonic * hz < 0.45 * self.housing.rate_hz:
-                peak_g = size * 2**0.5 * 2 * np.pi * harmonic * hz / (1000 * STANDARD_GRAVITY)
+                peak_g = size * 2**0.5 * 2 * np.pi * harmonic * hz / MM_S2_IN_G
                 self.tones += peak_g * swell * np.sin(harmonic * angle + phase)
 
     def swell(self, cycles: Floats, depth: float) -> Floats:

@@ -21,7 +21,7 @@ _MOST_UNLIKE = 10  # One sensor's axes differ in level by less than this factor.
 _CLOCK_FIELDS = (24, 60, 61)  # Hours, minutes and seconds stay below these.
 
 
-def judge_together(columns: list[Channel]) -> list[Channel]:
+def in_context(columns: list[Channel]) -> list[Channel]:
     """Return `columns`, each judged alone, with the roles that the others give them."""
     columns = _join_clock_fields(columns)
     finders: dict[Role, Callable[[list[Channel]], list[Channel]]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from brinell.arrays import Floats
 from brinell.io.interpret.channel import Channel
-from brinell.io.interpret.context import judge_together
+from brinell.io.interpret.context import in_context
 from brinell.io.limits import MAX_CHANNELS, MAX_SAMPLES, check_limit
 from brinell.io.parse import column_names as names
 from brinell.io.parse.settings import meaning_of, rate_in, unit_of
@@ -38,7 +38,7 @@ def assign_roles(columns: list[Column] | list[Channel]) -> list[Channel]:
         channels.append(
             replace(channel, role=_role_aside(channel)) if is_aside[column] else channel
         )
-    return judge_together(channels)
+    return in_context(channels)
 
 
 def _is_aside(column: Column, longest: int) -> bool:

@@ -42,8 +42,7 @@ class Levels:
     @property
     def has_unit_of_motion(self) -> bool:
         """Without one there is no velocity, and no size can be judged."""
-        unit = find_unit(self.unit)
-        return unit is not None and unit.quantity in _INTEGRATIONS
+        return gives_velocity(self.unit)
 
     def in_g(self, value: float) -> float:
         """Return a value in this `unit` as g, or 0 if the unit is no acceleration."""
@@ -51,6 +50,11 @@ class Levels:
         return (
             value * unit.in_si / STANDARD_GRAVITY if unit and unit.quantity == "acceleration" else 0
         )
+
+
+def gives_velocity(unit_text: str | None) -> bool:
+    unit = find_unit(unit_text)
+    return unit is not None and unit.quantity in _INTEGRATIONS
 
 
 def blocks(samples: Floats) -> list[Floats]:

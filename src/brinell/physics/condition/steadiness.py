@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brinell.arrays import Floats
-from brinell.physics.condition.levels import as_velocity
+from brinell.physics.condition.levels import as_velocity, gives_velocity
 from brinell.physics.condition.severity import band_hz, slowest_hz, zone_c_mm_s
 from brinell.recording import Recording
 from brinell.signal.velocity import frame_spectra
@@ -51,11 +51,12 @@ def find_surge(recording: Recording) -> Surge | None:
     if step < _SHORTEST_STEP or recording.samples.size < _FEWEST_STEPS * step:
         return None
     parts = list(_parts(recording, step))
-    velocities = [_velocities_mm_s(recording, samples, first, step) for first, samples in parts]
-    at_s, velocity_mm_s, ratio = _loudest(velocities)
-    over_limit = velocity_mm_s / zone_c_mm_s(recording)
-    if over_limit >= 1 and ratio >= _VELOCITY_OVER_USUAL / (2 if over_limit >= 2 else 1):
-        return Surge(recording.start_s + at_s, ratio, velocity_mm_s)
+    if gives_velocity(recording.unit):
+        velocities = [_velocities_mm_s(recording, samples, first, step) for first, samples in parts]
+        at_s, velocity_mm_s, ratio = _loudest(velocities)
+        over_limit = velocity_mm_s / zone_c_mm_s(recording)
+        if over_limit >= 1 and ratio >= _VELOCITY_OVER_USUAL / (2 if over_limit >= 2 else 1):
+            return Surge(recording.start_s + at_s, ratio, velocity_mm_s)
     at_s, _, ratio = _loudest(
         [_levels(recording, samples, first, step) for first, samples in parts]
     )
@@ -71,7 +72,7 @@ def _parts(recording: Recording, step: int) -> Iterator[tuple[int, Floats]]:
 
 
 def _velocities_mm_s(recording: Recording, samples: Floats, first: int, step: int) -> Floats:
-    """Return the times and the velocities of frames, which are 0 without a unit."""
+    """Return the times and the velocities of frames."""
     low_hz, high_hz = band_hz(recording)
     times_s, spectra = frame_spectra(samples, recording.rate_hz, 2 * step, top_hz=high_hz)
     velocities_mm_s = np.zeros(times_s.size)

@@ -25,6 +25,7 @@ _MESH_OVER_NEIGHBOURS = 4
 RATTLE_DEPTH, _GEAR_RATTLE_DEPTH = 0.5, 0.8
 _ANGLES = 40
 _FEWEST_TURNS = 6
+_RECORDED_TURNS = _FEWEST_TURNS + 2  # since those at both ends may be cut short
 _ORDER = 32
 # Flattening further would lift the sensor's own noise, and with it knocks too small to matter.
 _FLOOR = 0.01
@@ -90,8 +91,7 @@ def unseen(recording: Recording, lines: Sequence[Line]) -> Iterator[Symptom]:
     wheels = [wheel for line in lines if line.kind == "gear_mesh" for wheel in line.sidebands]
     if wheels:
         name, hz = min(wheels, key=lambda wheel: wheel[1])
-        needed_s = (_FEWEST_TURNS + 2) / hz
-        if max(map(len, recording.stretches())) < needed_s * recording.rate_hz:
+        if recording.longest_stretch_s < _RECORDED_TURNS / hz:
             yield Symptom(sign="few_turns", is_raised=True, source=name)
 
 
@@ -132,9 +132,7 @@ def _find_knock(
     lines = [
         line
         for line in lines
-        if 2 * _ANGLES
-        <= recording.rate_hz / line.frequency_hz
-        <= samples.size / (_FEWEST_TURNS + 2)
+        if 2 * _ANGLES <= recording.rate_hz / line.frequency_hz <= samples.size / _RECORDED_TURNS
     ]
     if not lines or not samples.any():
         return None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from brinell.machine.drivetrain import Machine, Shaft
 from brinell.physics.amplitudes import SpectrumKind
-from brinell.units import STANDARD_GRAVITY
+from brinell.units import MM_S2_IN_G
 
 PeakKind = Literal[
     "shaft",
@@ -67,7 +67,7 @@ class SpectrumPeak:
     @property
     def in_g(self) -> float:
         """The acceleration of a peak whose `amplitude` is in mm/s."""
-        return self.amplitude * 2 * math.pi * self.frequency_hz / (1000 * STANDARD_GRAVITY)
+        return self.amplitude * 2 * math.pi * self.frequency_hz / MM_S2_IN_G
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,7 +22,7 @@ from brinell.physics.spectra.envelopes import Spectra
 from brinell.physics.speed.shaft import Speed
 from brinell.recording import Facts
 from brinell.signal.velocity import LowSpectrum
-from brinell.units import STANDARD_GRAVITY
+from brinell.units import MM_S2_IN_G
 
 # Half of what ISO 10816-3 allows a whole new machine.
 LATE_MM_S = 0.7
@@ -51,7 +51,7 @@ def race_tones(
     velocity = as_velocity(tones, facts.unit)
     if not velocity or speed.is_range:
         return None
-    acceleration = velocity.integrated(-1, gain=1 / (1000 * STANDARD_GRAVITY))
+    acceleration = velocity.integrated(-1, gain=1 / MM_S2_IN_G)
     mm_s, g = np.sqrt(velocity.power), np.sqrt(acceleration.power)
     is_left = ~lies_on(freqs_hz, [Series(speed.hz, speed.doubt, 2)], spectra.step_hz)
     if np.linalg.norm(mm_s[is_left]) < LATE_MM_S and np.linalg.norm(g) < FLUTING_G:
